@@ -1,4 +1,9 @@
-import type { LanguageModelV2, LanguageModelV3, LanguageModelV4, SharedV4ProviderOptions } from '@ai-sdk/provider';
+import type {
+  LanguageModelV2,
+  LanguageModelV3,
+  LanguageModelV4,
+  SharedV4ProviderOptions,
+} from '@ai-sdk/provider';
 import type { Duration } from '@temporalio/common';
 import type { FlexibleSchema, Tool } from 'ai';
 import type { CountLimits, Rates, TimeLimits } from '../core/limits.ts';
@@ -57,7 +62,7 @@ export interface AgentDefinition<Name extends string = string, Output = unknown>
   /** A model, or the name of one in the config's `models`. Default: the config's `model`. */
   model?: PerThread<Model | string>;
   tools?: Record<string, ToolDefinition | Tool>;
-  /** The agents that it may spawn. */
+  /** The agents that it may spawn. `*` stands for all but itself and `lead`. */
   subagents?: readonly string[];
   providerOptions?: SharedV4ProviderOptions;
   /** A schema that its final answer must match. */
@@ -69,7 +74,13 @@ export interface AgentDefinition<Name extends string = string, Output = unknown>
   /** The cap on one reply, thinking included. Default: 8,192, plus any thinking budget. */
   maxOutputTokens?: number;
   contextWindow?: number;
+  /** Servers of its own, beside those of the config's `mcpConfig`. */
   mcpServers?: PerThread<McpServers>;
+  /**
+   * The MCP tools that it gets, as names or `*` patterns; a leading `!` excludes. Default: all tools of its own
+   * servers, or of `mcpConfig` if it sets neither `tools` nor `mcpServers`.
+   */
+  mcpTools?: readonly string[];
 }
 
 export interface UsageEvent extends Scope {
@@ -119,6 +130,7 @@ export interface Config<Agents extends readonly AgentDefinition[] = readonly Age
   agentsDir?: string;
   /** The path of an `.mcp.json`. */
   mcpConfig?: string;
+  /** Overrides the effect, approval or timeout of tools, by name or `*` pattern. */
   toolPolicy?: ToolPolicy;
 }
 

@@ -1,0 +1,18 @@
+import { overlay } from './config-schema.ts';
+import type { ToolDefinition } from './definitions.ts';
+import type { ToolPolicy } from './mcp/servers.ts';
+
+/** Whether a name fits a pattern, in which `*` stands for any text. */
+export function fits(name: string, pattern: string): boolean {
+  const parts = pattern.split('*').map((part) => part.replace(/\W/g, '\\$&'));
+  return new RegExp(`^${parts.join('.*')}$`, 's').test(name);
+}
+
+/** Applies every rule that fits one of the tool's names. An exact name wins, and then the longer pattern. */
+export function withPolicy(tool: ToolDefinition, names: string[], policy: ToolPolicy = {}): ToolDefinition {
+  const rank = (pattern: string) => (pattern.includes('*') ? pattern.length : Number.MAX_SAFE_INTEGER);
+  return Object.keys(policy)
+    .filter((pattern) => names.some((name) => fits(name, pattern)))
+    .sort((a, b) => rank(a) - rank(b))
+    .reduce((result, pattern) => overlay(result, policy[pattern]), tool);
+}

@@ -1,0 +1,13 @@
+export { builtInAgents } from './agents/built-in.ts';
+export { defineAgent, defineConfig, defineTool } from './agents/definitions.ts';
+export type * from './agents/definitions.ts';
+export type { HttpServer, McpServer, McpServers, StdioServer, ToolPolicy } from './agents/mcp/servers.ts';
+export { localWorkspace, type LocalWorkspaceOptions } from './agents/workspace/local-workspace.ts';
+export { readOnlyWorkspaceTools, workspaceTools } from './agents/workspace/tools.ts';
+export type * from './agents/workspace/workspace.ts';
+export { SubagentsError, type ErrorCode } from './core/errors.ts';
+export type { ThreadEvent } from './core/events.ts';
+export type { Json } from './core/json.ts';
+export { DEFAULT_LIMITS, type Limits, type Rates } from './core/limits.ts';
+export type { Result, StopReason, Usage, Work } from './core/result.ts';
+export type * from './core/status.ts';
