@@ -15,6 +15,7 @@ import { afterAll, aroundEach, inject } from 'vitest';
 import { App, type AppOptions, type Server } from './app.ts';
 
 export { logs, type App, type AppOptions } from './app.ts';
+export * from './observe.ts';
 export * from './prose.ts';
 export * from './provider.ts';
 export * from './team.ts';
