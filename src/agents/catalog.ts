@@ -2,13 +2,14 @@ import type { LanguageModelV4 } from '@ai-sdk/provider';
 import { SubagentsError } from '../core/errors.ts';
 import type { Limits } from '../core/limits.ts';
 import { adaptTool } from './adapt-tool.ts';
-import { check } from './checking.ts';
+import { check, invalidConfig } from './checking.ts';
 import { checkConfig, workspace as workspaceSchema } from './config-schema.ts';
 import type { AgentDefinition, Config, Scope, ToolDefinition } from './definitions.ts';
 import { forThread } from './for-thread.ts';
+import { loadMcp } from './mcp/agent-tools.ts';
 import { resolveModel } from './models.ts';
 import { buildRoster } from './roster.ts';
-import { withPolicy } from './tool-policy.ts';
+import { checkPolicy, withPolicy } from './tool-policy.ts';
 import { localWorkspace } from './workspace/local-workspace.ts';
 import type { Workspace } from './workspace/workspace.ts';
 
@@ -22,7 +23,7 @@ export interface Catalog {
   /** Throws an error that lists the valid names. */
   agent(name: string): AgentDefinition;
   model(agent: AgentDefinition, scope: Scope): Promise<LanguageModelV4>;
-  /** The agent's own and MCP tools, with plain AI SDK tools adapted. Called at every step, so it must be quick. */
+  /** The agent's own and MCP tools, with plain AI SDK tools adapted. Quick, except when it first connects to an MCP server. */
   tools(agent: AgentDefinition, scope: Scope): Promise<ReadonlyMap<string, ToolDefinition>>;
   workspace(scope: Scope): Promise<Workspace>;
   close(): Promise<void>;
@@ -31,8 +32,24 @@ export interface Catalog {
 export async function loadCatalog(config: Config): Promise<Catalog> {
   const limits = checkConfig(config);
   const warnings: string[] = [];
-  const agents = buildRoster(config, []);
+  const markdown = config.agentsDir
+    ? await (await import('./markdown/agents-dir.ts')).readAgentsDir(config.agentsDir, config, warnings)
+    : [];
+  const agents = buildRoster(config, markdown);
+  const mcp = await loadMcp(config);
+  // An agent file may count on a server from its author's own settings, and works with fewer tools.
+  for (const { agent, where } of markdown) {
+    warnings.push(...mcp.strayPatterns(agent).map((problem) => `${where}: ${problem}`));
+  }
+  for (const [index, agent] of (config.agents ?? []).entries()) {
+    const [problem] = mcp.strayPatterns(agent);
+    if (problem) throw invalidConfig(`config.agents[${index}].mcpTools`, problem);
+  }
   const ownTools = new Map([...agents].map(([name, agent]) => [name, adaptTools(agent, config)]));
+  checkPolicy(
+    config.toolPolicy,
+    [...ownTools.values()].flatMap((tools) => [...tools.keys()]),
+  );
   const { workspace: given = '.' } = config;
   const workspace = typeof given === 'string' ? localWorkspace(given) : given;
 
@@ -49,14 +66,16 @@ export async function loadCatalog(config: Config): Promise<Catalog> {
     },
     model: (agent, scope) => resolveModel(config, agent, scope),
     async tools(agent, scope) {
-      return ownTools.get(agent.name) ?? adaptTools(agent, config);
+      const own = ownTools.get(agent.name) ?? adaptTools(agent, config);
+      const served = (await mcp.tools(agent, scope)).filter(([name]) => !own.has(name));
+      return served.length > 0 ? new Map([...own, ...served]) : own;
     },
     async workspace(scope) {
       const chosen = await forThread(workspace, scope);
       check(workspaceSchema, chosen, (path) => ['config.workspace()', ...path].join('.'));
       return typeof chosen === 'string' ? localWorkspace(chosen) : chosen;
     },
-    close: async () => {},
+    close: () => mcp.close(),
   };
 }
 

@@ -19,6 +19,16 @@ export function isolated(env: Record<string, string> = {}) {
   return { env: { ...Object.fromEntries(inherited), ...env }, detached: !WINDOWS, windowsHide: true };
 }
 
+const groups = new Set<number>();
+const killAll = () => groups.forEach((pid) => signalGroup(pid, 'SIGKILL'));
+
+/** A group of its own does not end with ours, so it is killed if we exit before `endGroup` has run. */
+export function endOnExit({ pid }: ChildProcess): void {
+  if (pid === undefined) return;
+  if (groups.size === 0) process.on('exit', killAll);
+  groups.add(pid);
+}
+
 /** Asks a process and its descendants to end, and kills what is left once it has, or after a second. */
 export async function endGroup(child: ChildProcess): Promise<void> {
   if (child.pid === undefined) return;
@@ -30,6 +40,8 @@ export async function endGroup(child: ChildProcess): Promise<void> {
     clearTimeout(timer);
   }
   if (!WINDOWS) signalGroup(child.pid, 'SIGKILL');
+  groups.delete(child.pid);
+  if (groups.size === 0) process.off('exit', killAll);
 }
 
 function signalGroup(pid: number, signal: NodeJS.Signals): void {

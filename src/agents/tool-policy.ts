@@ -1,3 +1,4 @@
+import { invalidConfig } from './checking.ts';
 import { overlay } from './config-schema.ts';
 import type { ToolDefinition } from './definitions.ts';
 import type { ToolPolicy } from './mcp/servers.ts';
@@ -15,4 +16,14 @@ export function withPolicy(tool: ToolDefinition, names: string[], policy: ToolPo
     .filter((pattern) => names.some((name) => fits(name, pattern)))
     .sort((a, b) => rank(a) - rank(b))
     .reduce((result, pattern) => overlay(result, policy[pattern]), tool);
+}
+
+/** A misspelt name would silently leave a tool without its approval. MCP tools are not known until they are listed. */
+export function checkPolicy(policy: ToolPolicy | undefined, tools: string[]): void {
+  const stray = Object.keys(policy ?? {}).find(
+    (name) => !/^mcp__.+__|\*/.test(name) && !tools.includes(name),
+  );
+  if (stray === undefined) return;
+  const names = [...new Set(tools), 'mcp__server__tool'].join(', ');
+  throw invalidConfig('config.toolPolicy', `no tool is named "${stray}". The tools are ${names}.`);
 }

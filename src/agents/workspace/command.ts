@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { MIB } from '../../core/limits.ts';
-import { endGroup, isolated } from '../processes.ts';
+import { endGroup, endOnExit, isolated } from '../processes.ts';
 import type { CommandResult } from './workspace.ts';
 
 /** Characters kept from each end of the output. */
@@ -16,6 +16,7 @@ export async function runCommand(
   signal.throwIfAborted();
   const shell = existsSync('/bin/bash') ? '/bin/bash' : true;
   const child = spawn(command, { ...isolated(env), cwd, shell, stdio: ['ignore', 'pipe', 'pipe'] });
+  endOnExit(child);
   const streams = [child.stdout, child.stderr];
   const output = new Ends();
   for (const stream of streams) stream.setEncoding('utf8').on('data', (text: string) => output.add(text));
