@@ -53,7 +53,7 @@ async function measure(root, scale) {
   for (const [name, input, args] of [
     ['grep', { pattern: 'needle_\\d+' }, ['-n', 'needle_\\d+']],
     ['grep', { pattern: 'needle', glob: '*.md' }, ['-n', '-g', '*.md', 'needle']],
-    ['grep', { pattern: 'needle', glob: 'package1/**' }, ['-n', '-g', 'package1/**', 'needle']],
+    ['grep', { pattern: 'needle', glob: 'package2/**' }, ['-n', '-g', 'package2/**', 'needle']],
     ['glob', { pattern: '**/*.md' }, ['--files', '-g', '**/*.md']],
     ['glob', { pattern: '**/*' }, ['--files']],
   ]) {

@@ -168,6 +168,8 @@ describe('search', () => {
     ['glob', { pattern: '**/*.{ts,tsx}' }, 'src/a.ts\nsrc/deep/b c.tsx'],
     ['glob', { pattern: './src/*' }, 'src/a.ts'],
     ['glob', { pattern: 'deep/*', path: 'src' }, 'src/deep/b c.tsx'],
+    ['glob', { pattern: '{build/*,src/*.ts,.github/**}' }, '.github/ci.yml\nsrc/a.ts'],
+    ['glob', { pattern: '**/deep/**' }, 'src/deep/b c.tsx'],
     ['glob', { pattern: '*.rs' }, 'No files match.'],
     ['grep', { pattern: 'needle$' }, '.github/ci.yml:1:needle\nsrc/a.ts:2:needle'],
     ['grep', { pattern: 'needle', glob: '*.ts' }, 'src/a.ts:2:needle'],
@@ -201,7 +203,9 @@ describe('search', () => {
   test('patterns that backtrack cannot hang the worker', async () => {
     const { call } = await open({ ['a'.repeat(200)]: `${'a'.repeat(5_000)}!` });
     expect(await call('grep', { pattern: '^(a+)+$' })).toBe('No matches.');
-    await expect(call('glob', { pattern: `${'*a'.repeat(20)}[b]` })).rejects.toThrow('too long to match');
+    const stars = `${'*a'.repeat(20)}[b]`;
+    expect(await call('glob', { pattern: stars })).toBe('No files match.');
+    await expect(call('glob', { pattern: `!${stars}` })).rejects.toThrow('too long to match');
     await expect(call('grep', { pattern: 'a' }, AbortSignal.abort())).rejects.toThrow('aborted');
   });
 });

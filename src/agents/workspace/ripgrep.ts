@@ -1,5 +1,8 @@
-import { spawn } from 'node:child_process';
+import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
+import { rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createContext, Script } from 'node:vm';
 import { DATA_FOLDER } from './paths.ts';
@@ -7,8 +10,7 @@ import type { FileQuery, TextMatch, TextQuery } from './workspace.ts';
 
 const MAX_COLUMNS = 400;
 const GLOB_TIMEOUT = 1_000;
-/** The last part of a glob, where it is plain enough to mean the same to ripgrep. */
-const PLAIN_NAME = /(?:^|\/)(\*?[\w.-]+(?:\{[\w.]+(?:,[\w.]+)+\})?)$/;
+const EVERYTHING = new Set(['*', '**', '**/*']);
 
 export async function findFiles(root: string, query: FileQuery): Promise<string[]> {
   const keep = await globFilter(query);
@@ -47,7 +49,7 @@ function parseMatch(record: string): TextMatch[] {
 
 /** Ripgrep's own `--glob` overrides .gitignore, so globs are matched here. */
 async function globFilter({ glob, path }: FileQuery) {
-  if (!glob) return <T>(items: T[], _pathOf: (item: T) => string) => items;
+  if (!glob || EVERYTHING.has(glob)) return <T>(items: T[], _pathOf: (item: T) => string) => items;
   const { default: picomatch } = await import('picomatch');
   const matches = picomatch(glob, { dot: true, noextglob: true, basename: !glob.includes('/') });
   const matchesBelow = (file: string) =>
@@ -70,10 +72,18 @@ function interruptible<T>(work: () => T): T {
   }
 }
 
-/** Yields ripgrep's records in batches. Leaving the loop ends the process. */
+/** Writes an ignore file that spares ripgrep most files that the glob rules out. It ranks below .gitignore. */
+async function narrowingRules(glob: string | undefined): Promise<string | undefined> {
+  if (!glob || EVERYTHING.has(glob) || glob.startsWith('!')) return undefined;
+  const file = join(tmpdir(), `subagents-glob-${randomUUID()}`);
+  await writeFile(file, `*\n!*/\n!**/${glob.replace(/^(\.\/|\*\*\/)+/, '')}\n`, { flag: 'wx' });
+  return file;
+}
+
+/** Yields ripgrep's records in batches. */
 async function* ripgrep(root: string, query: FileQuery, flags: string[], separator: string) {
   const { rgPath } = await import('@vscode/ripgrep');
-  const name = query.glob?.startsWith('!') ? undefined : PLAIN_NAME.exec(query.glob ?? '')?.[1];
+  const rules = await narrowingRules(query.glob);
   const args = [
     '--no-config',
     '--no-messages',
@@ -84,13 +94,20 @@ async function* ripgrep(root: string, query: FileQuery, flags: string[], separat
     `--iglob=!${DATA_FOLDER}`,
     // In a repository this flag would also bring in the .gitignore files above it.
     ...(existsSync(join(root, '.git')) ? [] : ['--no-require-git']),
-    // A file type, unlike a glob, narrows the walk and leaves .gitignore in force.
-    ...(name ? [`--type-add=wanted:${name}`, '--type=wanted'] : []),
+    ...(rules ? [`--ignore-file=${rules}`] : []),
     ...flags,
     // A bare `-` would mean standard input.
     `./${query.path === '.' ? '' : query.path}`,
   ];
-  const child = spawn(rgPath, args, { cwd: root, signal: query.signal, stdio: ['ignore', 'pipe', 'pipe'] });
+  try {
+    yield* recordsOf(spawn(rgPath, args, { cwd: root, signal: query.signal }), separator, query.signal);
+  } finally {
+    if (rules) await rm(rules, { force: true });
+  }
+}
+
+/** Leaving the loop ends the process. */
+async function* recordsOf(child: ChildProcessWithoutNullStreams, separator: string, signal: AbortSignal) {
   let complaint = '';
   child.on('error', (error) => (complaint += error.message));
   child.stderr.setEncoding('utf8').on('data', (text: string) => (complaint += text));
@@ -103,7 +120,7 @@ async function* ripgrep(root: string, query: FileQuery, flags: string[], separat
       yield records.map((record) => record.slice('./'.length));
     }
     const code = await closed;
-    query.signal.throwIfAborted();
+    signal.throwIfAborted();
     // 1 is no match. 2 with no complaint is a file that could not be read.
     if (code === null || (code !== 0 && code !== 1 && complaint && !complaint.includes('No files were'))) {
       throw new Error(`The search failed: ${complaint.trim() || 'ripgrep was killed'}`);
