@@ -50,12 +50,16 @@ async function measure(root, scale) {
       .stdout;
   const count = (text) => text.trim().split('\n').length;
 
-  for (const [name, input, args] of [
-    ['grep', { pattern: 'needle_\\d+' }, ['-n', 'needle_\\d+']],
-    ['grep', { pattern: 'needle', glob: '*.md' }, ['-n', '-g', '*.md', 'needle']],
-    ['grep', { pattern: 'needle', glob: 'package2/**' }, ['-n', '-g', 'package2/**', 'needle']],
-    ['glob', { pattern: '**/*.md' }, ['--files', '-g', '**/*.md']],
-    ['glob', { pattern: '**/*' }, ['--files']],
+  for (const { name, input, args } of [
+    { name: 'grep', input: { pattern: 'needle_\\d+' }, args: ['-n', 'needle_\\d+'] },
+    { name: 'grep', input: { pattern: 'needle', glob: '*.md' }, args: ['-n', '-g', '*.md', 'needle'] },
+    {
+      name: 'grep',
+      input: { pattern: 'needle', glob: 'package2/**' },
+      args: ['-n', '-g', 'package2/**', 'needle'],
+    },
+    { name: 'glob', input: { pattern: '**/*.md' }, args: ['--files', '-g', '**/*.md'] },
+    { name: 'glob', input: { pattern: '**/*' }, args: ['--files'] },
   ]) {
     const found = await call(name, input);
     const more = /\[(\d+) more/.exec(found);
@@ -75,12 +79,16 @@ async function measure(root, scale) {
   mkdirSync(join(root, 'wide'));
   for (let n = 0; n < 200 * scale; n++) writeFileSync(join(root, 'wide', `${n}.log`), '');
   const size = `${Math.round(content.length / 1000)} kB`;
-  for (const [name, what, input] of [
-    ['write_file', size, (run) => ({ path: 'big.ts', content: `${content}mark${run}` })],
-    ['edit_file', size, () => ({ path: 'big.ts', old_string: 'mark', new_string: 'marks' })],
-    ['read_file', size, () => ({ path: 'big.ts' })],
-    ['list_files', `${200 * scale} entries`, () => ({ path: 'wide' })],
-    ['shell', `\`true\` among ${files} files`, () => ({ command: 'true' })],
+  for (const { name, what, input } of [
+    { name: 'write_file', what: size, input: (run) => ({ path: 'big.ts', content: `${content}mark${run}` }) },
+    {
+      name: 'edit_file',
+      what: size,
+      input: () => ({ path: 'big.ts', old_string: 'mark', new_string: 'marks' }),
+    },
+    { name: 'read_file', what: size, input: () => ({ path: 'big.ts' }) },
+    { name: 'list_files', what: `${200 * scale} entries`, input: () => ({ path: 'wide' }) },
+    { name: 'shell', what: `\`true\` among ${files} files`, input: () => ({ command: 'true' }) },
   ]) {
     const [time] = await medians((run) => call(name, input(run)));
     console.log(`${name}, ${what}: ${time.toFixed(1)} ms`);
