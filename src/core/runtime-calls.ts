@@ -1,0 +1,23 @@
+import * as z from 'zod/mini';
+
+// Models often send null for an argument that they mean to leave out.
+const { nullish, string } = z;
+
+/** The arguments of the tools that the runtime itself gives to a model. */
+export const runtimeCalls = {
+  spawn_subagent: z.object({
+    subagent_type: string(),
+    task: string(),
+    handoff: nullish(string()),
+    mode: nullish(z.enum(['blocking', 'background'])),
+    run_in_background: nullish(z.boolean()),
+    token_budget: nullish(z.number().check(z.positive())),
+  }),
+  inspect_subagents: z.object({ id: nullish(string()) }),
+  message_subagent: z.object({ id: string(), message: string() }),
+  cancel_subagent: z.object({ id: string() }),
+  read_result: z.object({ id: string(), offset: nullish(z.int().check(z.nonnegative())) }),
+};
+
+export type RuntimeTool = keyof typeof runtimeCalls;
+export type RuntimeCall<Tool extends RuntimeTool> = z.infer<(typeof runtimeCalls)[Tool]>;

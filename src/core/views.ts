@@ -1,0 +1,49 @@
+import type { Salvage } from './activity-types.ts';
+import type { ContextRef, ContextTail } from './context-log.ts';
+import type { AgentEvent } from './events.ts';
+import type { Entry } from './messages.ts';
+import type { Result } from './result.ts';
+import type { AgentState, Turn } from './state.ts';
+import type { ChildStatus, ThreadStatus } from './status.ts';
+
+export const THREAD_WORKFLOW = 'agentThread';
+export const CHILD_WORKFLOW = 'subagent';
+
+/** Where in an agent's life an answer was given. */
+export interface Position {
+  runId: string;
+  /** Has what this execution does not, while retention keeps it. */
+  previousRunId?: string;
+  historyLength: number;
+}
+
+/** One agent's status. The client fills in `children` of those that have more to tell. */
+export interface AgentStatus extends Omit<ThreadStatus, 'children'> {
+  children: (ChildStatus & { live: boolean; hasChildren: boolean; assignment: number })[];
+  assignment: number;
+}
+
+export interface StoredEvent {
+  at: number;
+  event: AgentEvent;
+  /** For a child's start and its result: the number of events that the child had by then. */
+  childEvents?: number;
+}
+
+/** Each query's argument and answer. All answer in pages, and with null while the state is being loaded. */
+export interface Queries {
+  status(): AgentStatus;
+  turn(id: string): Position & { turn?: Turn; result?: Result; finished: boolean };
+  settled(): Position & { settled: boolean; result?: Result };
+  approvalState(id: string): 'open' | 'closed' | 'unknown';
+  transcript(before: number | null): Position & { entries: Entry[]; next: number };
+  /** `first` is the number of the first event given: above `from` if earlier ones are in an earlier execution. */
+  events(from: number): Position & { first: number; events: StoredEvent[]; closed: boolean };
+  context(request: { wanted: ContextRef; known: ContextRef }): ContextTail | null;
+  salvage(): Salvage;
+  state(): AgentState;
+}
+
+export type QueryName = keyof Queries;
+export type QueryArgument<Name extends QueryName> = Parameters<Queries[Name]>[0];
+export type QueryAnswer<Name extends QueryName> = ReturnType<Queries[Name]>;

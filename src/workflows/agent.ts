@@ -1,0 +1,134 @@
+import { CancellationScope, isCancellation, workflowInfo } from '@temporalio/workflow';
+import type { Caller, Profile } from '../core/activity-types.ts';
+import { ContextLog } from '../core/context-log.ts';
+import type { AgentEvent } from '../core/events.ts';
+import { Ledger } from '../core/ledger.ts';
+import { MIB } from '../core/limits.ts';
+import { userText, type Entry, type Turn } from '../core/messages.ts';
+import { frameNotice } from '../core/prompts/frame.ts';
+import type { Usage } from '../core/result.ts';
+import type { AgentState } from '../core/state.ts';
+import type { Source } from '../core/status.ts';
+import { addUsage } from '../core/usage.ts';
+import type { StoredEvent } from '../core/views.ts';
+
+/** What a task in flight means to the rest. Continue-as-new waits for all but `restartable` ones. */
+export type TaskKind = 'interruptible' | 'brief' | 'restartable';
+
+/** An agent's state, and what one execution derives from it or has in flight. */
+export class Agent {
+  readonly id = workflowInfo().workflowId;
+  readonly state: AgentState;
+  readonly ledger: Ledger;
+  readonly slots: Ledger;
+  /** The head and the entries: what a step sends. */
+  log = new ContextLog();
+  /** The request of the model call in flight, for a worker that lacks it. */
+  request: ContextLog | undefined;
+  /** What this execution has seen, for transcripts and watchers. */
+  readonly transcript: Entry[];
+  readonly events: StoredEvent[] = [];
+  readonly firstEvent: number;
+  /** The execution that has the events and messages before these. */
+  previousRunId = workflowInfo().continuedFromExecutionRunId;
+  readonly tasks = new Map<string, { kind: TaskKind; scope: CancellationScope }>();
+  /** When this execution began, and how large its history was once the state was in it. */
+  readonly start = { at: Date.now(), events: workflowInfo().historyLength, bytes: workflowInfo().historySize };
+  /** Set when something had to wait for the next workflow task. */
+  deferred = false;
+  /** The state as it was handed to the next execution. */
+  frozen: string | undefined;
+  readonly react: () => void;
+  private written = { task: 0, bytes: 0 };
+
+  constructor(state: AgentState, react: (agent: Agent) => void) {
+    this.state = state;
+    this.ledger = new Ledger(state.ledger);
+    this.slots = new Ledger(state.slots);
+    this.transcript = [...state.entries];
+    this.firstEvent = state.counters.events;
+    this.react = () => {
+      if (this.frozen === undefined) react(this);
+    };
+    this.replaceContext(state.entries);
+  }
+
+  get caller(): Caller {
+    const { agent, threadId, context } = this.state;
+    return { agent, threadId, context };
+  }
+
+  get profile(): Profile {
+    if (!this.state.profile) throw new Error('The agent was used before its definition was read.');
+    return this.state.profile;
+  }
+
+  emit(event: AgentEvent, childEvents?: number): void {
+    this.events.push({ at: Date.now(), event, childEvents });
+    this.state.counters.events++;
+  }
+
+  /** Numbers a message and adds it to the transcript, but not yet to the context. */
+  entry(source: Source, message: Turn, id?: string): Entry {
+    const entry = { seq: this.state.nextEntry++, run: this.state.runs, source, id, message };
+    this.transcript.push(entry);
+    return entry;
+  }
+
+  append(source: Source, message: Turn, id?: string): void {
+    this.state.entries.push(this.entry(source, message, id));
+    this.log = this.log.with([message]);
+  }
+
+  notice(text: string): void {
+    this.append('notice', userText(frameNotice(text)));
+    this.emit({ type: 'notice', text });
+  }
+
+  replaceContext(entries: Entry[]): void {
+    const { head } = this.state;
+    this.state.entries = entries;
+    this.log = new ContextLog().with([...(head ? [head] : []), ...entries.map((entry) => entry.message)]);
+  }
+
+  addUsage(usage: Usage): void {
+    this.state.usage = addUsage(this.state.usage, usage);
+    this.state.estimated ||= usage.estimated;
+  }
+
+  /** Runs work beside the loop, once for each key, and reacts when it ends. */
+  launch(key: string, kind: TaskKind, work: () => Promise<void>): void {
+    if (this.tasks.has(key)) return;
+    // Shielded, because cancelling the workflow must wind the agent up and not cut its signals short.
+    void CancellationScope.nonCancellable(async () => {
+      const scope = new CancellationScope();
+      this.tasks.set(key, { kind, scope });
+      try {
+        await scope.run(work);
+      } catch (error) {
+        if (!isCancellation(error)) throw error;
+      }
+      this.tasks.delete(key);
+      this.react();
+    });
+  }
+
+  inFlight(...kinds: TaskKind[]): boolean {
+    return [...this.tasks.values()].some((task) => kinds.includes(task.kind));
+  }
+
+  /** Cancels the model call and the tools in flight. */
+  interrupt(): void {
+    for (const task of this.tasks.values()) if (task.kind === 'interruptible') task.scope.cancel();
+  }
+
+  /** Whether this workflow task still has room to write so much. If not, try again in the next. */
+  mayWrite(bytes: number): boolean {
+    const task = workflowInfo().historyLength;
+    if (this.written.task !== task) this.written = { task, bytes: 0 };
+    const fits = this.written.bytes === 0 || this.written.bytes + bytes <= MIB;
+    if (fits) this.written.bytes += bytes;
+    else this.deferred = true;
+    return fits;
+  }
+}

@@ -1,0 +1,3 @@
+export { agentThread, runAgent, runAgents, subagent } from './entries.ts';
+export type { Result } from '../core/result.ts';
+export type { RunAgentInput, RunAgentsInput, ThreadInput } from '../core/signals.ts';

@@ -1,0 +1,74 @@
+import { ApplicationFailure, CancellationScope, condition } from '@temporalio/workflow';
+import { taskProblem } from '../core/input-checks.ts';
+import { hasInput } from '../core/state-queries.ts';
+import type { AgentState } from '../core/state.ts';
+import { Agent } from './agent.ts';
+import { refresh } from './definitions.ts';
+import { beginEnding } from './ending.ts';
+import { sendToParent } from './outbox.ts';
+import { answerQueries, settlement } from './query-handlers.ts';
+import { react } from './react.ts';
+import { pullState, type Carried } from './rollover.ts';
+import { openRun } from './runs.ts';
+import { close, Mailbox } from './signal-handlers.ts';
+
+export function refuse(type: 'invalid_input' | 'thread_ended', message: string): never {
+  throw ApplicationFailure.nonRetryable(message, type);
+}
+
+export function check(problem: string | undefined, prefix = ''): void {
+  if (problem !== undefined) refuse('invalid_input', prefix + problem);
+}
+
+function isCarried(input: unknown): input is Carried {
+  return typeof input === 'object' && input !== null && 'carried' in input;
+}
+
+async function restore({ carried }: Carried): Promise<Agent> {
+  const state: AgentState | null = 'state' in carried ? carried.state : await pullState(carried.runId);
+  if (!state) refuse('thread_ended', 'Retention removed the previous execution before any worker could load its state.');
+  return new Agent(state, react);
+}
+
+/** Reads the definition before any signal, as its limits decide what is taken. The first run need not read it again. */
+async function introduce(agent: Agent, mailbox: Mailbox): Promise<void> {
+  const { state } = agent;
+  const failure = await refresh(agent);
+  if (failure && state.role !== 'child' && (failure.fatal || state.batch)) refuse('invalid_input', failure.error);
+  const { maxTaskBytes } = state.limits;
+  if (state.role === 'task') check(taskProblem(state, maxTaskBytes));
+  for (const [index, task] of state.batch?.queue.entries() ?? []) check(taskProblem(task, maxTaskBytes), `tasks[${index}]: `);
+
+  mailbox.open(agent);
+  if (state.run || !hasInput(state)) return;
+  openRun(agent).stale = false;
+  if (failure) beginEnding(agent, 'internal_error', { error: failure.error });
+}
+
+/** What every workflow here does around its own `main`: start or continue, listen, and leave nothing undelivered. */
+export function live<Input, Output>(
+  input: Input | Carried,
+  create: (input: Input) => Agent | Promise<Agent>,
+  main: (agent: Agent) => Promise<Output>,
+): Promise<Output> {
+  const mailbox = new Mailbox();
+  let ready: Agent | undefined;
+  answerQueries(() => ready);
+  CancellationScope.current().cancelRequested.catch(() => mailbox.post(close));
+
+  return CancellationScope.nonCancellable(async () => {
+    const agent = await (isCarried(input) ? restore(input) : create(input));
+    if (isCarried(input)) mailbox.open(agent);
+    else await introduce(agent, mailbox);
+    ready = agent;
+
+    const { state } = agent;
+    const output = await main(agent);
+    if (state.role === 'child') sendToParent(agent, 'settled', settlement(agent));
+    else agent.emit({ type: 'closed' });
+    agent.react();
+    // A signal whose sender closes before it is delivered is dropped.
+    await condition(() => state.outbox.length === 0 && state.hooks.length === 0);
+    return output;
+  });
+}

@@ -1,0 +1,152 @@
+import { ActivityCancellationType, condition, isCancellation } from '@temporalio/workflow';
+import type { Failure, ModelInput, ModelOutcome, Purpose } from '../core/activity-types.ts';
+import {
+  LEAST_STEP_OUTPUT,
+  leastReserve,
+  reserveFor,
+  type Go,
+  type Terms,
+  type Verdict,
+} from '../core/budget-policy.ts';
+import { EMPTY_REF, type ContextLog } from '../core/context-log.ts';
+import { hash } from '../core/hash.ts';
+import { textOf } from '../core/messages.ts';
+import { liveChildren, unitOf } from '../core/state-queries.ts';
+import type { Run } from '../core/state.ts';
+import { costOf, NO_USAGE, worstUsage } from '../core/usage.ts';
+import { activity, localActivity } from './activities.ts';
+import type { Agent } from './agent.ts';
+import { compactionThreshold } from './compaction.ts';
+import { beginEnding } from './ending.ts';
+
+/** `again` means that the agent has asked for more, or that things changed meanwhile: go round the loop. */
+export type Affordable = Exclude<Verdict, { kind: 'draw' }> | { kind: 'compact' } | { kind: 'again' };
+
+const MAX_OVERFLOWS = 5;
+const MAX_BACKOFF = 60;
+
+function usualTerms(agent: Agent, contextTokens: number): Terms {
+  const { state, ledger, profile } = agent;
+  const unread = liveChildren(state).length + state.edges.length;
+  return {
+    tariff: profile.tariff,
+    available: ledger.available,
+    reserve: reserveFor(profile.tariff, contextTokens, unread, state.limits.maxReportReserve),
+    spare: state.ledger.refused ? 0 : leastReserve(profile.tariff),
+    outputCap: profile.outputCap,
+    leastOutput: LEAST_STEP_OUTPUT,
+    canDraw: !state.ledger.refused,
+  };
+}
+
+/** Runs the budget activity for a request and applies its answer. After `go`, the hold is taken. */
+export async function afford(agent: Agent, request: ContextLog, purpose: Purpose, terms?: Partial<Terms>): Promise<Affordable> {
+  const { state, ledger } = agent;
+  const { ref, tokens, bytes } = request.has(state.count.ref) ? state.count : { ref: EMPTY_REF, tokens: 0, bytes: 0 };
+  const tailBytes = request.bytes - bytes;
+  const ending = state.run?.ending;
+  const verdict = await localActivity('checkBudget', {
+    ...agent.caller,
+    terms: { ...usualTerms(agent, tokens + Math.ceil(tailBytes / 4)), ...terms },
+    tail: request.tail(ref),
+    tailBytes,
+    counted: { tokens, bytes },
+    compactAbove: purpose === 'step' ? compactionThreshold(agent) : undefined,
+  });
+
+  if (state.run?.ending !== ending) return { kind: 'again' };
+  if (verdict.kind === 'go' && !ledger.beginCall(verdict.hold, verdict.reserve)) return { kind: 'again' };
+  if (verdict.kind !== 'draw') return verdict;
+  ledger.request(verdict.full, verdict.least, Date.now());
+  return { kind: 'again' };
+}
+
+/** One attempt. The activity returns even when it is cancelled, so whatever else ends it means that it was lost. */
+async function attempt(agent: Agent, input: ModelInput): Promise<ModelOutcome> {
+  const { state, profile } = agent;
+  const { heartbeatTimeout } = state.limits;
+  try {
+    return await activity('callModel', input, {
+      summary: `${state.agent}: ${input.purpose === 'step' ? `step ${(state.run?.steps ?? 0) + 1}` : input.purpose}`,
+      startToCloseTimeout: input.deadline === undefined ? '1 day' : input.deadline + heartbeatTimeout,
+      heartbeatTimeout,
+      retry: { maximumAttempts: 1 },
+      cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+    });
+  } catch (error) {
+    const failure = { kind: 'failure', cause: 'transient' } as const;
+    if (isCancellation(error)) return { ...failure, error: 'The call was cancelled before it began.', usage: NO_USAGE };
+    const usage = worstUsage(input.inputTokens, input.outputCap, profile.tariff);
+    return { ...failure, error: 'The call was lost with its worker.', usage, unbilled: true };
+  }
+}
+
+/** Makes the call that a hold was taken for, and replaces the hold with the charge. */
+export async function callModel(agent: Agent, request: ContextLog, purpose: Purpose, go: Go, deadline?: number): Promise<ModelOutcome> {
+  const { state, profile } = agent;
+  const call = ++state.counters.calls;
+  const id = `${state.path}:call-${state.assignment}.${call}`;
+  const { tariff } = profile;
+  const input: ModelInput = {
+    ...agent.caller,
+    id,
+    call,
+    purpose,
+    request: request.ref,
+    outputCap: go.outputCap,
+    inputTokens: go.inputTokens,
+    unit: tariff.unit,
+    tariff: hash(JSON.stringify(tariff)),
+    deadline,
+  };
+  const made: { outcome?: ModelOutcome } = {};
+  agent.request = request;
+  agent.emit({ type: 'model_started', call, purpose });
+  agent.launch('model', 'interruptible', async () => {
+    made.outcome = await attempt(agent, input);
+  });
+  agent.react();
+  await condition(() => !agent.tasks.has('model'));
+  const outcome = made.outcome as ModelOutcome;
+  const { usage } = outcome;
+
+  agent.request = undefined;
+  agent.ledger.endCall(costOf(usage, unitOf(state)));
+  agent.addUsage(usage);
+  if (outcome.unbilled && profile.hooks.usage) state.hooks.push({ kind: 'usage', id, model: profile.model, usage });
+  if (outcome.kind === 'failure') {
+    agent.emit({ type: 'model_failed', call, error: outcome.error, usage });
+    return outcome;
+  }
+  agent.emit({ type: 'model_finished', call, text: purpose === 'compaction' ? '' : textOf(outcome.content), usage });
+  if (state.run) state.run.retry = undefined;
+  if (purpose === 'step') {
+    const tokens = usage.input + usage.cachedInput + usage.cacheWrite + (outcome.reasoningTokens ?? 0);
+    state.count = { ref: request.ref, tokens, bytes: request.bytes, cached: usage.cachedInput + usage.cacheWrite > 0 };
+  }
+  return outcome;
+}
+
+/** Decides what follows a failed attempt. Every retry goes round the loop, and so through the budget activity. */
+export function takeFailure(agent: Agent, run: Run, { cause, error, retryAfter }: Failure): void {
+  const { providerOutage, retryDelay } = agent.state.limits;
+  if (run.ending) return;
+  if (cause === 'overflow' && ++run.overflows <= MAX_OVERFLOWS) {
+    run.mustCompact = true;
+    return;
+  }
+  if (cause === 'fatal' || cause === 'overflow') return beginEnding(agent, 'provider_error', { error });
+
+  const now = Date.now();
+  const { since, count } = run.retry ?? { since: now, count: 0 };
+  // Jitter keeps the agents of a tree from all coming back at once.
+  const backoff = Math.ceil(retryDelay * Math.min(2 ** count, MAX_BACKOFF) * (0.75 + Math.random() / 2));
+  const giveUpAt = since + providerOutage;
+  if (now >= giveUpAt || now + (retryAfter ?? 0) > giveUpAt) {
+    const waited = `Gave up after ${count + 1} attempts, as waiting on would pass providerOutage.`;
+    return beginEnding(agent, 'provider_error', { error: `${error} ${waited}` });
+  }
+  run.stale ||= cause === 'repriced';
+  const wait = retryAfter === undefined ? backoff : Math.max(retryAfter, count === 0 ? 0 : backoff);
+  run.retry = { since, count: count + 1, at: Math.min(now + wait, giveUpAt) };
+}

@@ -1,0 +1,61 @@
+import { condition, continueAsNew, sleep, workflowInfo } from '@temporalio/workflow';
+import { trimState } from '../core/carry.ts';
+import { KIB, MIB } from '../core/limits.ts';
+import { readPages, type Page } from '../core/pages.ts';
+import { VERSION } from '../core/signals.ts';
+import type { AgentState } from '../core/state.ts';
+import { jsonBytes } from '../core/text.ts';
+import { activity } from './activities.ts';
+import type { Agent } from './agent.ts';
+
+/** The input of an execution that continues another: the state, or where to pull it from. */
+export interface Carried {
+  version: typeof VERSION;
+  carried: { state: AgentState } | { runId: string };
+}
+
+const INLINE_BYTES = 500 * KIB;
+
+/** A large state is stored again by each execution, so it earns a longer one: history stays linear. */
+function isDue({ state, start }: Agent): boolean {
+  const { historyLength, historySize } = workflowInfo();
+  const allowance = Math.min(Math.max(4 * MIB, start.bytes), 8 * MIB);
+  return historyLength - start.events >= state.limits.rolloverEvents || historySize - start.bytes >= allowance;
+}
+
+function isQuiet(agent: Agent): boolean {
+  return !agent.inFlight('interruptible', 'brief');
+}
+
+/** Does not return if it continues as new. */
+export async function rollOverIfDue(agent: Agent): Promise<void> {
+  if (!isDue(agent) || agent.inFlight('interruptible')) return;
+  // A signal that arrives during the last workflow task makes it run again, so it must hold no local activity.
+  await sleep(1);
+  await condition(() => isQuiet(agent) || agent.inFlight('interruptible'));
+  if (!isQuiet(agent)) return;
+
+  const { state } = agent;
+  trimState(state);
+  const carried = jsonBytes(state) <= INLINE_BYTES ? { state } : { runId: workflowInfo().runId };
+  // Whatever ends from now on is left to the next execution, which reads this state as it stands.
+  agent.frozen = JSON.stringify(state);
+  await continueAsNew<(input: Carried) => Promise<void>>({ version: VERSION, carried });
+}
+
+/** Waits, and continues as new instead if history grows long meanwhile. */
+export async function waitUntil(agent: Agent, done: () => boolean): Promise<void> {
+  while (!done()) {
+    await condition(() => done() || (isDue(agent) && !agent.inFlight('interruptible')));
+    if (!done()) await rollOverIfDue(agent);
+  }
+}
+
+/** Reads the state of a closed execution of this workflow. Null if retention has removed it. */
+export function pullState(runId: string): Promise<AgentState | null> {
+  return readPages(async (page) => {
+    const options = { summary: 'load the state of the previous execution', startToCloseTimeout: '1 minute' } as const;
+    const answer = await activity('pullState', { runId, page }, { ...options, retry: { maximumInterval: '10 seconds' } });
+    return (answer ?? { value: null }) as Page<AgentState | null>;
+  });
+}
