@@ -17,7 +17,9 @@ export interface Caller {
 }
 
 /** What a parent must know to fund a child. */
-export type Offer = { name: string } & ({ tariff: Tariff; headTokens: number; ceiling?: number } | { error: string });
+export type Offer = { name: string } & (
+  { tariff: Tariff; headTokens: number; ceiling?: number } | { error: string }
+);
 
 /** All of the config that decides a workflow's commands. It is recorded, so a changed config cannot break replay. */
 export interface Profile {
@@ -94,7 +96,8 @@ export interface ToolRules {
   usesWorkspace?: boolean;
 }
 
-export type CallPlan = { kind: 'invalid'; error: string } | { kind: 'runtime' } | ({ kind: 'tool' } & ToolRules);
+export type CallPlan =
+  { kind: 'invalid'; error: string } | { kind: 'runtime' } | ({ kind: 'tool' } & ToolRules);
 
 export interface Reply {
   kind: 'reply';

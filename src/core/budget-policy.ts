@@ -32,11 +32,15 @@ export function poolOf(budget: Budget): Pool {
 export function ceilingIn(ceiling: Pool, { unit, weights, prices }: Tariff): number {
   if (ceiling.unit === unit) return ceiling.amount;
   const dollarsPerToken = (prices ?? []).flatMap(({ rates }) =>
-    (['input', 'cacheWrite', 'output'] as const).filter((key) => weights[key] > 0).map((key) => rates[key] / weights[key]),
+    (['input', 'cacheWrite', 'output'] as const)
+      .filter((key) => weights[key] > 0)
+      .map((key) => rates[key] / weights[key]),
   );
   if (Math.max(0, ...dollarsPerToken) === 0) return Number.MAX_SAFE_INTEGER;
   return Math.floor(
-    unit === 'usd' ? ceiling.amount * Math.min(...dollarsPerToken) : ceiling.amount / Math.max(...dollarsPerToken),
+    unit === 'usd'
+      ? ceiling.amount * Math.min(...dollarsPerToken)
+      : ceiling.amount / Math.max(...dollarsPerToken),
   );
 }
 
@@ -51,7 +55,9 @@ export function readingReserve(tariff: Tariff): number {
 
 export function reserveFor(tariff: Tariff, contextTokens: number, children: number, max: number): number {
   const tokens = Math.min(Math.max(contextTokens + REPORT_TOKENS, LEAST_RESERVE), max);
-  return worstCost(tokens - REPORT_TOKENS, REPORT_TOKENS, ratesAt(tariff, 0)) + children * readingReserve(tariff);
+  return (
+    worstCost(tokens - REPORT_TOKENS, REPORT_TOKENS, ratesAt(tariff, 0)) + children * readingReserve(tariff)
+  );
 }
 
 export function leastReserve(tariff: Tariff): number {
@@ -59,7 +65,11 @@ export function leastReserve(tariff: Tariff): number {
 }
 
 /** The least that a child can start with, and what it gets when the pool allows. */
-export function firstGrant(tariff: Tariff, inputTokens: number, pool: number): { need: number; want: number } {
+export function firstGrant(
+  tariff: Tariff,
+  inputTokens: number,
+  pool: number,
+): { need: number; want: number } {
   const rates = ratesAt(tariff, 0);
   const need = leastReserve(tariff) + worstCost(inputTokens * CAUTION, LEAST_STEP_OUTPUT, rates);
   const usual = worstCost(FIRST_GRANT - DEFAULT_OUTPUT_CAP, DEFAULT_OUTPUT_CAP, rates);
@@ -101,14 +111,22 @@ export function decide(terms: Terms, inputTokens: number): Verdict {
   const cost = (output: number): number => worstCost(inputTokens, output, rates);
   const go = (outputCap: number): Go => {
     const hold = cost(outputCap);
-    return { kind: 'go', hold, reserve: reserve + (hold + reserve + spare <= available ? spare : 0), outputCap, inputTokens };
+    return {
+      kind: 'go',
+      hold,
+      reserve: reserve + (hold + reserve + spare <= available ? spare : 0),
+      outputCap,
+      inputTokens,
+    };
   };
   const leastOutput = Math.min(terms.leastOutput, terms.outputCap);
   const room = available - reserve;
 
   if (cost(terms.outputCap) <= room) return go(terms.outputCap);
-  if (terms.canDraw) return { kind: 'draw', full: cost(terms.outputCap) + reserve, least: cost(leastOutput) + reserve };
-  if (cost(leastOutput) <= room) return go(Math.max(leastOutput, Math.floor((room - cost(0)) / rates.output)));
+  if (terms.canDraw)
+    return { kind: 'draw', full: cost(terms.outputCap) + reserve, least: cost(leastOutput) + reserve };
+  if (cost(leastOutput) <= room)
+    return go(Math.max(leastOutput, Math.floor((room - cost(0)) / rates.output)));
   const inputRoom = Math.floor((room - leastOutput * rates.output) / (missRate(rates) || 1));
   return { kind: 'hand_back', inputTokens, inputRoom };
 }

@@ -60,7 +60,11 @@ export class ContextLog {
     for (const message of messages) {
       const last = links.at(-1);
       const json = JSON.stringify(message);
-      links.push({ message, hash: hash(`${last?.hash ?? ''}:${hash(json)}`), bytes: (last?.bytes ?? 0) + byteLength(json) });
+      links.push({
+        message,
+        hash: hash(`${last?.hash ?? ''}:${hash(json)}`),
+        bytes: (last?.bytes ?? 0) + byteLength(json),
+      });
     }
     return new ContextLog(links);
   }

@@ -15,7 +15,14 @@ export type AgentEvent =
   | { type: 'tool_call'; callId: string; tool: string; input: unknown }
   | { type: 'tool_result'; callId: string; tool: string; output: string; isError: boolean }
   | { type: 'approval_requested'; callId: string; approval: Approval }
-  | { type: 'approval_answered'; callId: string; approvalId: string; approved: boolean; by?: string; reason?: string }
+  | {
+      type: 'approval_answered';
+      callId: string;
+      approvalId: string;
+      approved: boolean;
+      by?: string;
+      reason?: string;
+    }
   | { type: 'child_started'; childId: string; agent: string; task: string; mode: 'blocking' | 'background' }
   | { type: 'child_settled'; childId: string; result: Result }
   | { type: 'notice'; text: string }

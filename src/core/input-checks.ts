@@ -21,7 +21,10 @@ export function messageProblem(text: string, hasFiles: boolean, max: number): st
   return hasFiles && text === '' ? undefined : textProblem('message', text, max, 'maxMessageBytes');
 }
 
-export function taskProblem({ task, handoff }: { task: string; handoff?: string }, max: number): string | undefined {
+export function taskProblem(
+  { task, handoff }: { task: string; handoff?: string },
+  max: number,
+): string | undefined {
   return (
     textProblem('task', task, max, 'maxTaskBytes') ??
     (handoff?.trim() ? textProblem('handoff', handoff, max, 'maxTaskBytes') : undefined)
@@ -38,5 +41,7 @@ const MAX_THREAD_ID = 140;
 
 export function threadIdProblem(id: unknown): string | undefined {
   if (typeof id !== 'string' || id.trim() === '') return 'The thread id is empty.';
-  return id.length > MAX_THREAD_ID ? `The thread id is too long: the limit is ${MAX_THREAD_ID} characters.` : undefined;
+  return id.length > MAX_THREAD_ID
+    ? `The thread id is too long: the limit is ${MAX_THREAD_ID} characters.`
+    : undefined;
 }

@@ -84,7 +84,10 @@ export type Move =
   | { kind: 'grant'; child: string; grant: Grant }
   | { kind: 'draw'; draw: Draw };
 
-export function newLedger(kind: LedgerState['kind'], start: { root: boolean; granted: number; ceiling?: number }): LedgerState {
+export function newLedger(
+  kind: LedgerState['kind'],
+  start: { root: boolean; granted: number; ceiling?: number },
+): LedgerState {
   const sent = { seq: 0, returned: 0, spent: 0 };
   const balances = { returned: 0, spent: 0, reserve: 0, hold: 0, earmark: 0 };
   return { kind, ...start, ...balances, refused: false, accounts: [], sent, asks: 0, exhausted: false };
@@ -124,7 +127,9 @@ export class Ledger {
   /** When an ask that waits must next be looked at. */
   nextDeadline(now: number, patience: number): number {
     const starts = [...this.waiters(), ...(this.state.own ? [this.state.own] : [])].map(({ since }) => since);
-    return Math.min(...starts.flatMap((since) => [since + patience, since + 2 * patience]).filter((at) => at > now));
+    return Math.min(
+      ...starts.flatMap((since) => [since + patience, since + 2 * patience]).filter((at) => at > now),
+    );
   }
 
   /** Takes the hold for a call. False if the balance has moved since the call was priced. */
@@ -152,7 +157,11 @@ export class Ledger {
   }
 
   /** Asks for a child's first grant. `balance` answers with `opened` or `declined`. */
-  open(child: string, terms: { need: number; want: number; surcharge: number; ceiling?: number }, now: number): void {
+  open(
+    child: string,
+    terms: { need: number; want: number; surcharge: number; ceiling?: number },
+    now: number,
+  ): void {
     const { need, want, surcharge, ceiling } = terms;
     const totals = { seq: 0, granted: 0, returned: 0, spent: 0, answered: -1, refused: false };
     const ask = { id: 0, need, want, stuck: true };
@@ -198,7 +207,8 @@ export class Ledger {
       state.exhausted = false;
       return this.draw(undefined, situation.yielding || state.kind === 'slots');
     }
-    const stuck = state.kind === 'slots' || (!situation.working && state.accounts.every(({ ask }) => ask?.stuck));
+    const stuck =
+      state.kind === 'slots' || (!situation.working && state.accounts.every(({ ask }) => ask?.stuck));
     const grant = state.granted - state.returned;
     const room = (state.ceiling ?? Infinity) - (grant - Math.max(0, this.free));
     if (state.root || state.exhausted || this.free >= room || room <= 0) {
@@ -206,7 +216,10 @@ export class Ledger {
     }
     const want = sum(needs) + (state.kind === 'budget' ? grant : 0);
     const debt = Math.max(0, -this.free);
-    return this.draw({ need: Math.min(Math.min(...needs) + debt, room), want: Math.min(want + debt, room), stuck }, true);
+    return this.draw(
+      { need: Math.min(Math.min(...needs) + debt, room), want: Math.min(want + debt, room), stuck },
+      true,
+    );
   }
 
   private account(child: string): Account | undefined {
@@ -244,7 +257,11 @@ export class Ledger {
 
   private answer(account: Account, amount: number, refused: boolean): Move {
     const { child, opening } = account;
-    const grant = { granted: account.granted + amount, answered: account.ask?.id ?? account.answered, refused };
+    const grant = {
+      granted: account.granted + amount,
+      answered: account.ask?.id ?? account.answered,
+      refused,
+    };
     Object.assign(account, grant, { ask: undefined, opening: undefined });
     this.state.reserve += opening?.surcharge ?? 0;
     return opening ? { kind: 'opened', child, granted: grant.granted } : { kind: 'grant', child, grant };
@@ -253,7 +270,8 @@ export class Ledger {
   /** Pending spawns first; then one child, whose refund may serve the others; the agent itself last. */
   private refuse(waiters: Waiter[], stuck: boolean, { now, patience }: Situation): Move[] {
     const { state } = this;
-    const due = ({ since }: { since: number }, times = 1): boolean => stuck || now >= since + times * patience;
+    const due = ({ since }: { since: number }, times = 1): boolean =>
+      stuck || now >= since + times * patience;
 
     const spawns = waiters.filter((waiter) => waiter.opening && due(waiter));
     if (spawns.length > 0) {
@@ -271,7 +289,12 @@ export class Ledger {
     }
     // While its children work, a root that cannot take even a small step waits for their refunds.
     if (state.own && due(state.own) && (stuck || !state.root || state.own.least <= this.free)) {
-      Object.assign(state, { earmark: Math.max(0, this.free), own: undefined, refused: true, exhausted: false });
+      Object.assign(state, {
+        earmark: Math.max(0, this.free),
+        own: undefined,
+        refused: true,
+        exhausted: false,
+      });
       return [{ kind: 'answered' }];
     }
     return [];

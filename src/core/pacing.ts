@@ -22,7 +22,8 @@ export function takePacingNotice(
   const { profile, count } = state;
   if (!profile) return undefined;
   const rates = ratesAt(profile.tariff, count.tokens);
-  const coming = seen.newTokens * missRate(rates) + count.tokens * (count.cached ? rates.cachedInput : rates.input);
+  const coming =
+    seen.newTokens * missRate(rates) + count.tokens * (count.cached ? rates.cachedInput : rates.input);
   const limit = ownLimit(state);
   const shares: AgentState['told'] = {
     budget: limit ? (seen.spent - limit.base + coming) / limit.size : 0,

@@ -18,11 +18,16 @@ export function recordCall(recorded: Recorded, tool: string, input: unknown, out
 export function recordFiles(recorded: Recorded, files: { read?: string[]; written?: string[] }): void {
   for (const key of ['read', 'written'] as const) {
     const added = files[key]?.filter((path) => !recorded[key].includes(path)) ?? [];
-    if (added.length > 0) recorded[key] = newest([...recorded[key], ...added], MAX_PATHS_BYTES, (path) => path.length + 3);
+    if (added.length > 0)
+      recorded[key] = newest([...recorded[key], ...added], MAX_PATHS_BYTES, (path) => path.length + 3);
   }
 }
 
-export function resultOf(id: string, state: AgentState, ending: Pick<Ending, 'reason' | 'error' | 'answer'>): Result {
+export function resultOf(
+  id: string,
+  state: AgentState,
+  ending: Pick<Ending, 'reason' | 'error' | 'answer'>,
+): Result {
   const { reason, error, answer } = ending;
   const { steps, toolCalls, read, written } = state.recorded;
   const unread = state.role === 'thread' ? [] : state.edges.map((edge) => edge.result);

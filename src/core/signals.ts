@@ -21,7 +21,9 @@ const context = z.custom<Record<string, Json>>(
   (value) => typeof value === 'object' && value !== null && !Array.isArray(value),
   'expected a JSON object',
 );
-const files = z.array(z.object({ ref: text.check(z.maxLength(4096)), mediaType: name, filename: optional(name) }));
+const files = z.array(
+  z.object({ ref: text.check(z.maxLength(4096)), mediaType: name, filename: optional(name) }),
+);
 
 const task = z.object({ agent: name, task: text, handoff: optional(text) });
 const opening = { version, budget: optional(budget), context: optional(context) };
@@ -30,7 +32,11 @@ const opening = { version, budget: optional(budget), context: optional(context) 
 export const inputs = {
   thread: z.object({ ...opening, agent: optional(name) }),
   runAgent: z.extend(task, opening),
-  runAgents: z.object({ ...opening, tasks: z.array(task), concurrency: optional(z.int().check(z.positive())) }),
+  runAgents: z.object({
+    ...opening,
+    tasks: z.array(task),
+    concurrency: optional(z.int().check(z.positive())),
+  }),
 };
 
 export type ThreadInput = z.infer<typeof inputs.thread>;
@@ -76,10 +82,17 @@ const fromClients = {
     agent: optional(name),
     context: optional(context),
   }),
-  answer: z.object({ version, id: text, approved: z.boolean(), by: optional(name), reason: optional(text.check(z.maxLength(4096))) }),
+  answer: z.object({
+    version,
+    id: text,
+    approved: z.boolean(),
+    by: optional(name),
+    reason: optional(text.check(z.maxLength(4096))),
+  }),
   stop: z.object({ version, keepChildren: optional(z.boolean()) }),
   addBudget: z.object({ version, budget }),
   sendToChild: z.object({ version, child: text, text }),
+  cancelChild: z.object({ version, child: text }),
   close: z.object({ version }),
 };
 
@@ -95,8 +108,17 @@ const fromAgents = {
     events: count,
     hasChildren: z.boolean(),
   }),
-  draw: z.object({ ...edge, ledger, usage, draw: z.object({ seq: count, returned: count, spent: count, ask: optional(ask) }) }),
-  grant: z.object({ ...edge, ledger, grant: z.object({ granted: count, answered: count, refused: z.boolean() }) }),
+  draw: z.object({
+    ...edge,
+    ledger,
+    usage,
+    draw: z.object({ seq: count, returned: count, spent: count, ask: optional(ask) }),
+  }),
+  grant: z.object({
+    ...edge,
+    ledger,
+    grant: z.object({ granted: count, answered: count, refused: z.boolean() }),
+  }),
   instruct: z.object({ ...edge, number: count, from: z.enum(['parent', 'human']), text }),
   windUp: z.object({ ...edge, reason: z.enum(STOP_REASONS) }),
   poolUsed: z.object({ ...edge, share: count }),
@@ -123,11 +145,14 @@ export function parse<T>(schema: z.ZodMiniType<T>, value: unknown): { value: T }
       if (issue.code === 'invalid_type') return `expected ${issue.expected}`;
       if (issue.code === 'invalid_value') return `expected ${issue.values.map(String).join(' or ')}`;
       if (issue.code === 'too_big') return `must be at most ${issue.maximum}`;
-      if (issue.code === 'too_small') return `must be ${issue.inclusive ? 'at least' : 'above'} ${issue.minimum}`;
+      if (issue.code === 'too_small')
+        return `must be ${issue.inclusive ? 'at least' : 'above'} ${issue.minimum}`;
       return issue.code.replaceAll('_', ' ');
     },
   });
   if (parsed.success) return { value: parsed.data };
-  const problems = parsed.error.issues.slice(0, 3).map(({ path, message }) => `${path.join('.') || 'input'}: ${message}`);
+  const problems = parsed.error.issues
+    .slice(0, 3)
+    .map(({ path, message }) => `${path.join('.') || 'input'}: ${message}`);
   return { problem: problems.join('; ') };
 }

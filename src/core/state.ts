@@ -222,7 +222,10 @@ export function noRecord(): Recorded {
   return { steps: 0, toolCalls: 0, read: [], written: [], lastText: '', calls: [], children: [] };
 }
 
-export function newState(identity: Identity, grant: { granted: number; ceiling?: number } = { granted: 0 }): AgentState {
+export function newState(
+  identity: Identity,
+  grant: { granted: number; ceiling?: number } = { granted: 0 },
+): AgentState {
   const root = identity.role !== 'child';
   return {
     ...identity,

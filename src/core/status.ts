@@ -2,9 +2,7 @@ import type { Result, Usage } from './result.ts';
 
 /** A number is a lifetime total of weighted tokens. */
 export type Budget =
-  | number
-  | { tokens: number; per?: 'message' | 'thread' }
-  | { usd: number; per?: 'message' | 'thread' };
+  number | { tokens: number; per?: 'message' | 'thread' } | { usd: number; per?: 'message' | 'thread' };
 
 export interface BudgetStatus {
   unit: 'tokens' | 'usd';

@@ -48,7 +48,10 @@ function render(state: AgentState, item: Filled, tokens: number): string {
     case 'text':
       return clipAndShelve(state, item.text, Math.max(LEAST_SHARE, tokens));
     case 'report':
-      return frameResult(item.result, clip(item.result.report, inFrame, { hint: readResultHint(item.result.id) }));
+      return frameResult(
+        item.result,
+        clip(item.result.report, inFrame, { hint: readResultHint(item.result.id) }),
+      );
     case 'page': {
       const source = findReadable(state, item.id);
       if (!source) return unknownResult(item.id);

@@ -34,7 +34,8 @@ export function estimateTokens(text: string): number {
     const lower = code >= 97 && code <= 122;
     const upper = code >= 65 && code <= 90;
     const digit = code >= 48 && code <= 57;
-    const next = code === 32 ? 0 : lower || upper ? LETTERS_PER_TOKEN : digit ? DIGITS_PER_TOKEN : MARKS_PER_TOKEN;
+    const next =
+      code === 32 ? 0 : lower || upper ? LETTERS_PER_TOKEN : digit ? DIGITS_PER_TOKEN : MARKS_PER_TOKEN;
     if (next !== 0 && (next !== span || left === 0 || (upper && afterLowerCase))) {
       pieces++;
       left = next;
@@ -77,7 +78,11 @@ export interface ClipOptions {
 }
 
 /** Keeps the head and the tail, and says what was cut. */
-export function clip(text: string, max: number, { measure = estimateTokens, hint }: ClipOptions = {}): string {
+export function clip(
+  text: string,
+  max: number,
+  { measure = estimateTokens, hint }: ClipOptions = {},
+): string {
   return shrink(text.length, max, measure, (kept) => {
     if (kept === text.length) return text;
     const head = onBoundary(text, Math.ceil(kept * 0.7));
@@ -92,7 +97,10 @@ export function clipBytes(text: string, max: number): string {
 }
 
 export function oneLine(text: string, length: number): string {
-  const line = text.slice(0, length * 4).replace(/\s+/g, ' ').trim();
+  const line = text
+    .slice(0, length * 4)
+    .replace(/\s+/g, ' ')
+    .trim();
   return (line.length > length ? `${line.slice(0, onBoundary(line, length - 1))}…` : line).toWellFormed();
 }
 

@@ -1,3 +1,4 @@
+import { hash } from './hash.ts';
 import type { Rates } from './limits.ts';
 import type { Usage } from './result.ts';
 import { formatNumber } from './text.ts';
@@ -15,7 +16,14 @@ export interface Tariff {
   prices?: PriceTiers;
 }
 
-export const NO_USAGE: Usage = { input: 0, cachedInput: 0, cacheWrite: 0, output: 0, weighted: 0, estimated: false };
+export const NO_USAGE: Usage = {
+  input: 0,
+  cachedInput: 0,
+  cacheWrite: 0,
+  output: 0,
+  weighted: 0,
+  estimated: false,
+};
 
 function combine(a: Usage, b: Usage, sign: 1 | -1): Usage {
   return {
@@ -47,6 +55,11 @@ export function ratesAt(tariff: Tariff, inputTokens: number): Rates {
   return (tariff.unit === 'usd' && priceAt(tariff.prices, inputTokens)) || tariff.weights;
 }
 
+/** Changes when what the ledger is charged for a token does. */
+export function tariffHash({ unit, weights, prices = [] }: Tariff): string {
+  return hash(JSON.stringify(unit === 'usd' ? prices : weights));
+}
+
 /** The most that an input token can cost. */
 export function missRate(rates: Rates): number {
   return Math.max(rates.input, rates.cacheWrite, rates.cachedInput);
@@ -74,8 +87,14 @@ export function priceTokens(tokens: Rates, tariff: Tariff, estimated: boolean): 
 /** The most that a call of this size can be billed: nothing cached, and all of the output cap used. */
 export function worstUsage(inputTokens: number, output: number, tariff: Tariff): Usage {
   const rates = ratesAt(tariff, inputTokens);
-  const dearest = (['input', 'cacheWrite', 'cachedInput'] as const).find((key) => rates[key] === missRate(rates));
-  return priceTokens({ input: 0, cachedInput: 0, cacheWrite: 0, output, [dearest ?? 'input']: inputTokens }, tariff, true);
+  const dearest = (['input', 'cacheWrite', 'cachedInput'] as const).find(
+    (key) => rates[key] === missRate(rates),
+  );
+  return priceTokens(
+    { input: 0, cachedInput: 0, cacheWrite: 0, output, [dearest ?? 'input']: inputTokens },
+    tariff,
+    true,
+  );
 }
 
 /** Rounds up, but not for the noise of floating point. */
@@ -90,7 +109,11 @@ export function costOf(usage: Usage, unit: Unit): number {
 /** Usage that stands for an amount whose tokens nobody knows. */
 export function unknownUsage(amount: number, unit: Unit): Usage {
   if (amount <= 0) return NO_USAGE;
-  return { ...NO_USAGE, ...(unit === 'usd' ? { usd: amount / MICRO } : { weighted: amount }), estimated: true };
+  return {
+    ...NO_USAGE,
+    ...(unit === 'usd' ? { usd: amount / MICRO } : { weighted: amount }),
+    estimated: true,
+  };
 }
 
 /** A ledger's amount in the unit that users write. */
@@ -99,5 +122,7 @@ export function shown(amount: number, unit: Unit): number {
 }
 
 export function formatAmount(amount: number, unit: Unit): string {
-  return unit === 'usd' ? `$${(amount / MICRO).toFixed(amount < MICRO ? 4 : 2)}` : `${formatNumber(amount)} tokens`;
+  return unit === 'usd'
+    ? `$${(amount / MICRO).toFixed(amount < MICRO ? 4 : 2)}`
+    : `${formatNumber(amount)} tokens`;
 }

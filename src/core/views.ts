@@ -2,6 +2,7 @@ import type { Salvage } from './activity-types.ts';
 import type { ContextRef, ContextTail } from './context-log.ts';
 import type { AgentEvent } from './events.ts';
 import type { Entry } from './messages.ts';
+import { readPages, type Page } from './pages.ts';
 import type { Result } from './result.ts';
 import type { AgentState, Turn } from './state.ts';
 import type { ChildStatus, ThreadStatus } from './status.ts';
@@ -34,7 +35,7 @@ export interface StoredEvent {
 export interface Queries {
   status(): AgentStatus;
   turn(id: string): Position & { turn?: Turn; result?: Result; finished: boolean };
-  settled(): Position & { settled: boolean; result?: Result };
+  settled(): Position & { settled: boolean; result?: Result; rejected?: string };
   approvalState(id: string): 'open' | 'closed' | 'unknown';
   transcript(before: number | null): Position & { entries: Entry[]; next: number };
   /** `first` is the number of the first event given: above `from` if earlier ones are in an earlier execution. */
@@ -47,3 +48,23 @@ export interface Queries {
 export type QueryName = keyof Queries;
 export type QueryArgument<Name extends QueryName> = Parameters<Queries[Name]>[0];
 export type QueryAnswer<Name extends QueryName> = ReturnType<Queries[Name]>;
+
+export interface Queryable {
+  query(name: string, ...args: unknown[]): Promise<unknown>;
+}
+
+/** Reads a query's whole answer. `whileLoading` runs, to wait or to throw, each time the agent is not ready. */
+export function ask<Name extends QueryName>(
+  workflow: Queryable,
+  name: Name,
+  argument: QueryArgument<Name>,
+  whileLoading: () => Promise<void>,
+): Promise<QueryAnswer<Name>> {
+  return readPages(async (request) => {
+    for (;;) {
+      const page = await workflow.query(name, argument ?? null, ...(request ? [request] : []));
+      if (page) return page as Page<QueryAnswer<Name>>;
+      await whileLoading();
+    }
+  });
+}

@@ -15,6 +15,10 @@ export function activity<N extends Name>(name: N, input: Input<N>, options: Acti
 }
 
 /** Temporal records a local activity's result, but not its input. */
-export function localActivity<N extends Name>(name: N, input: Input<N>, options?: LocalActivityOptions): Output<N> {
+export function localActivity<N extends Name>(
+  name: N,
+  input: Input<N>,
+  options?: LocalActivityOptions,
+): Output<N> {
   return scheduleLocalActivity(name, [input], { startToCloseTimeout: '5 minutes', ...options });
 }

@@ -33,7 +33,11 @@ export class Agent {
   previousRunId = workflowInfo().continuedFromExecutionRunId;
   readonly tasks = new Map<string, { kind: TaskKind; scope: CancellationScope }>();
   /** When this execution began, and how large its history was once the state was in it. */
-  readonly start = { at: Date.now(), events: workflowInfo().historyLength, bytes: workflowInfo().historySize };
+  readonly start = {
+    at: Date.now(),
+    events: workflowInfo().historyLength,
+    bytes: workflowInfo().historySize,
+  };
   /** Set when something had to wait for the next workflow task. */
   deferred = false;
   /** The state as it was handed to the next execution. */

@@ -15,7 +15,8 @@ type Verdict = Pick<Signal<'answer'>, 'approved' | 'by' | 'reason'>;
 export function listApprovals(agent: Agent, { opened, closed, gone }: Signal<'approvals'>): void {
   const { state } = agent;
   state.approvals = state.approvals.filter(
-    ({ id, agentId }) => id !== closed && id !== opened?.id && (!gone || (agentId !== gone && !isBelow(gone, agentId))),
+    ({ id, agentId }) =>
+      id !== closed && id !== opened?.id && (!gone || (agentId !== gone && !isBelow(gone, agentId))),
   );
   if (!opened) return;
   const ours = opened.id.startsWith(`${state.path}:`) || state.children.some(isLiveAncestor(opened.agentId));
@@ -42,12 +43,23 @@ export function askApproval(agent: Agent, slot: Slot, rules: ToolRules): void {
 }
 
 /** Answers the waiting calls that `matches` picks. A call that no longer waits is left alone: the first answer wins. */
-function answerWhere(agent: Agent, matches: (waiting: { id: string; deadline?: number }) => boolean, verdict: Verdict): void {
+function answerWhere(
+  agent: Agent,
+  matches: (waiting: { id: string; deadline?: number }) => boolean,
+  verdict: Verdict,
+): void {
   const { approved, by, reason } = verdict;
   for (const slot of openSlots(agent.state)) {
     const waiting = slot.state;
     if (waiting.kind !== 'approval' || !matches(waiting)) continue;
-    agent.emit({ type: 'approval_answered', callId: slot.callId, approvalId: waiting.id, approved, by, reason });
+    agent.emit({
+      type: 'approval_answered',
+      callId: slot.callId,
+      approvalId: waiting.id,
+      approved,
+      by,
+      reason,
+    });
     tellRoot(agent, { closed: waiting.id });
     if (approved) slot.state = { kind: 'ready', rules: waiting.rules, approved, misses: 0 };
     else fill(agent, slot, errorResult(denied(by, reason)));

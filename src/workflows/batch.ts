@@ -21,7 +21,13 @@ const ABRIDGED_BYTES = 620;
 /** `room` is negative if even the abridged results would not fit one payload. */
 export function newBatch({ tasks, concurrency = DEFAULT_CONCURRENCY }: RunAgentsInput, path: string): Batch {
   const allowance = ABRIDGED_BYTES + byteLength(path);
-  return { queue: tasks, concurrency, results: tasks.map(() => null), allowance, room: RESULTS_BYTES - tasks.length * allowance };
+  return {
+    queue: tasks,
+    concurrency,
+    results: tasks.map(() => null),
+    allowance,
+    room: RESULTS_BYTES - tasks.length * allowance,
+  };
 }
 
 export function maxTasks({ allowance }: Batch): number {
@@ -30,7 +36,13 @@ export function maxTasks({ allowance }: Batch): number {
 
 function abridge({ output: _output, error, report, work, ...rest }: Result): Result {
   const start = (text: string): string => startOf(text.trim(), 90, jsonBytes);
-  return { ...rest, ...(error && { error: start(error) }), report: start(report), work: { ...work, read: [], written: [] }, abridged: true };
+  return {
+    ...rest,
+    ...(error && { error: start(error) }),
+    report: start(report),
+    work: { ...work, read: [], written: [] },
+    abridged: true,
+  };
 }
 
 /** A task's number is the end of its child's id. The whole of an abridged result stays in that child. */
@@ -41,7 +53,12 @@ export function keepBatchResult({ state }: Agent, batch: Batch, result: Result):
   state.children = state.children.filter((child) => child.id !== result.id);
 }
 
-function skipTask(agent: Agent, batch: Batch, reason: 'budget' | 'cancelled' | 'internal_error', why: string): void {
+function skipTask(
+  agent: Agent,
+  batch: Batch,
+  reason: 'budget' | 'cancelled' | 'internal_error',
+  why: string,
+): void {
   const { state } = agent;
   const task = batch.queue.shift();
   if (!task) return;
@@ -56,12 +73,14 @@ export function admitTask(agent: Agent): boolean {
   const task = batch?.queue[0];
   if (!batch || !task || !state.run || state.run.ending) return false;
   const live = liveChildren(state).length;
-  if (live >= batch.concurrency || agent.slots.free < 1 || state.ledger.accounts.some(({ ask }) => ask)) return false;
+  if (live >= batch.concurrency || agent.slots.free < 1 || state.ledger.accounts.some(({ ask }) => ask))
+    return false;
 
   const terms = termsFor(agent, task.agent, task.task + (task.handoff ?? ''));
   if (typeof terms === 'string') skipTask(agent, batch, 'internal_error', terms);
   else if (live > 0 && ledger.free < Math.min(terms.want, terms.ceiling ?? Infinity)) return false;
-  else if (ledger.free < terms.need) skipTask(agent, batch, 'budget', unfunded(formatAmount(terms.need, unitOf(state))));
+  else if (ledger.free < terms.need)
+    skipTask(agent, batch, 'budget', unfunded(formatAmount(terms.need, unitOf(state))));
   else {
     const child = addChild(agent, task, 'background');
     if (typeof child === 'string') skipTask(agent, batch, 'budget', child);
@@ -75,11 +94,15 @@ export async function runBatch(agent: Agent, batch: Batch): Promise<Result[]> {
   const { state } = agent;
   const run = state.run ?? openRun(agent);
   agent.react();
-  await waitUntil(agent, () => !!run.ending || (batch.queue.length === 0 && liveChildren(state).length === 0));
+  await waitUntil(
+    agent,
+    () => !!run.ending || (batch.queue.length === 0 && liveChildren(state).length === 0),
+  );
   while (run.ending && !(await awaitWindUp(agent, run, run.ending))) agent.react();
 
   while (batch.queue.length > 0) skipTask(agent, batch, 'cancelled', 'The batch was stopped.');
-  for (const child of liveChildren(state)) keepBatchResult(agent, batch, bareResult(child, 'cancelled', 'It did not report in time.'));
+  for (const child of liveChildren(state))
+    keepBatchResult(agent, batch, bareResult(child, 'cancelled', 'It did not report in time.'));
   Object.assign(state, { run: undefined, done: true });
   return batch.results.filter((result) => result !== null);
 }

@@ -1,4 +1,10 @@
-import { ChildWorkflowCancellationType, ParentClosePolicy, rootCause, startChild, workflowInfo } from '@temporalio/workflow';
+import {
+  ChildWorkflowCancellationType,
+  ParentClosePolicy,
+  rootCause,
+  startChild,
+  workflowInfo,
+} from '@temporalio/workflow';
 import { messageOf } from '../core/errors.ts';
 import { VERSION } from '../core/signals.ts';
 import type { Child, Identity, Letter } from '../core/state.ts';
@@ -32,7 +38,18 @@ function inputFor(agent: Agent, child: Child, letter: Letter): ChildInput {
   const parent = { id: agent.id, firstRunId: workflowInfo().firstExecutionRunId };
   return {
     version: VERSION,
-    identity: { role: 'child', agent: child.agent, path: id, depth: depth + 1, threadId, context, parent, assignment, workspaceId, pool },
+    identity: {
+      role: 'child',
+      agent: child.agent,
+      path: id,
+      depth: depth + 1,
+      threadId,
+      context,
+      parent,
+      assignment,
+      workspaceId,
+      pool,
+    },
     grant: { granted: child.granted, ceiling: ceilingLeft(child) },
     letter,
     poolShare,
@@ -48,7 +65,8 @@ function observe(agent: Agent, child: Child, closed: Promise<unknown>): void {
       () => 'Its result did not arrive.',
       (error: unknown) => `Its workflow ended: ${rootCause(error) ?? messageOf(error)}`,
     );
-    if (child.assignment === assignment && child.phase === 'live') Object.assign(child, { phase: 'dead', cause });
+    if (child.assignment === assignment && child.phase === 'live')
+      Object.assign(child, { phase: 'dead', cause });
   });
 }
 

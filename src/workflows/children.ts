@@ -26,7 +26,9 @@ export function edgeName(child: Child): EdgeName {
 /** The live child that a signal is from. A repeat, or an orphan of an earlier thread, has none. */
 export function senderOf(agent: Agent, edge: EdgeName): Child | undefined {
   if (edge.parentRunId !== workflowInfo().firstExecutionRunId) return undefined;
-  return liveChildren(agent.state).find(({ id, assignment }) => id === edge.child && assignment === edge.assignment);
+  return liveChildren(agent.state).find(
+    ({ id, assignment }) => id === edge.child && assignment === edge.assignment,
+  );
 }
 
 /** Whether its workflow has been asked to start, so that it can be sent signals. */
@@ -35,12 +37,23 @@ export function isStarted(child: Child): boolean {
 }
 
 /** The first grant that a child of this kind needs and wants, or why it cannot have one. */
-export function termsFor(agent: Agent, name: string, text: string, tokenBudget?: number): Child['terms'] | string {
+export function termsFor(
+  agent: Agent,
+  name: string,
+  text: string,
+  tokenBudget?: number,
+): Child['terms'] | string {
   const { pool, batch } = agent.state;
   const offer = agent.profile.offers.find((each) => each.name === name);
-  if (!offer) return say.unknownAgent(name, agent.profile.offers.map((each) => each.name));
+  if (!offer)
+    return say.unknownAgent(
+      name,
+      agent.profile.offers.map((each) => each.name),
+    );
   if ('error' in offer) return offer.error;
-  const asked = tokenBudget && ceilingIn({ unit: 'tokens', per: 'thread', amount: Math.floor(tokenBudget) }, offer.tariff);
+  const asked =
+    tokenBudget &&
+    ceilingIn({ unit: 'tokens', per: 'thread', amount: Math.floor(tokenBudget) }, offer.tariff);
   const ceiling = Math.min(asked ?? Infinity, offer.ceiling ?? Infinity);
   // A wide batch takes smaller first grants, so that all of its tasks can be live at once.
   const divided = (pool?.amount ?? 0) * Math.min(1, 16 / (batch?.concurrency ?? 1));
@@ -53,7 +66,8 @@ function assign(agent: Agent, child: Child): string | undefined {
   const { state } = agent;
   const { need, ceiling = Infinity } = child.terms;
   const amount = (value: number): string => formatAmount(Math.max(0, value), unitOf(state));
-  if (!state.batch && liveChildren(state).length >= state.limits.maxChildren) return say.childrenCap(state.limits);
+  if (!state.batch && liveChildren(state).length >= state.limits.maxChildren)
+    return say.childrenCap(state.limits);
   if (ceiling - child.spent < need) return say.ceilingTooLow(amount(ceiling - child.spent), amount(need));
   Object.assign(child, { assignment: child.assignment + 1, phase: 'needs_slot' });
   agent.slots.open(child.id, { need: 1, want: 1, surcharge: 0 }, Date.now());
@@ -98,14 +112,21 @@ export function addChild(
 function followUp(agent: Agent, child: Child): string | undefined {
   const { limits } = agent.state;
   const byHuman = child.letters.some((letter) => letter.from === 'human');
-  const problem = !byHuman && child.followUps >= limits.maxFollowUps ? say.followUpCap(limits) : assign(agent, child);
-  if (problem === undefined) Object.assign(child, { mode: 'background', followUps: byHuman ? 0 : child.followUps + 1 });
+  const problem =
+    !byHuman && child.followUps >= limits.maxFollowUps ? say.followUpCap(limits) : assign(agent, child);
+  if (problem === undefined)
+    Object.assign(child, { mode: 'background', followUps: byHuman ? 0 : child.followUps + 1 });
   else child.letters = [];
   return problem;
 }
 
 /** Steers a live child, or resumes a finished one. Says why, if it cannot. */
-export function messageChild(agent: Agent, child: Child, from: Letter['from'], message: string): string | undefined {
+export function messageChild(
+  agent: Agent,
+  child: Child,
+  from: Letter['from'],
+  message: string,
+): string | undefined {
   const problem = textProblem('message', message, agent.state.limits.maxTaskBytes, 'maxTaskBytes');
   if (problem !== undefined) return problem;
   if (child.letters.length > MAX_UNCONFIRMED_LETTERS) return say.tooManyMessages(MAX_UNCONFIRMED_LETTERS);
@@ -153,7 +174,8 @@ export function settle(agent: Agent, child: Child, settlement: Settlement): void
   const { state } = agent;
   const { runId = child.runId, events, lastRead } = settlement;
   const charge = agent.ledger.close(child.id, settlement.spent);
-  const usage = settlement.spent === undefined ? unknownUsage(charge, unitOf(state)) : settlement.result.usage;
+  const usage =
+    settlement.spent === undefined ? unknownUsage(charge, unitOf(state)) : settlement.result.usage;
   agent.slots.close(child.id, 0);
   agent.addUsage(usage);
   state.outbox = state.outbox.filter((signal) => signal.to !== child.id);
@@ -171,5 +193,6 @@ export function settle(agent: Agent, child: Child, settlement: Settlement): void
 
   // A message that crossed the result becomes a follow-up.
   const problem = child.letters.length > 0 ? followUp(agent, child) : undefined;
-  if (problem !== undefined) deliver(agent, child, bareResult(child, 'internal_error', say.messageUnread(problem)));
+  if (problem !== undefined)
+    deliver(agent, child, bareResult(child, 'internal_error', say.messageUnread(problem)));
 }

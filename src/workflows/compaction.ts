@@ -39,7 +39,10 @@ async function summarise(agent: Agent, run: Run, old: Entry[]): Promise<string |
   const ask = userText(frameNotice(COMPACTION_REQUEST));
   const whole: ContextLog = agent.log.prefix(old.length + 1);
   const fitting = Math.min(whole.bytes / 4, agent.profile.contextWindow ?? Infinity) / 2 ** run.overflows;
-  const request = run.overflows === 0 ? whole.with([ask]) : digestRequest(agent, digest(state, old, Math.max(500, fitting)), ask);
+  const request =
+    run.overflows === 0
+      ? whole.with([ask])
+      : digestRequest(agent, digest(state, old, Math.max(500, fitting)), ask);
 
   const verdict = await afford(agent, request, 'compaction');
   if (verdict.kind === 'again') return undefined;
@@ -85,7 +88,10 @@ export async function compact(agent: Agent, run: Run): Promise<void> {
       task: clip(state.task, RESTATED_TOKENS),
       summary,
       children: liveChildLines(agent),
-      balance: formatAmount(limit ? limit.base + limit.size - agent.ledger.reported : agent.ledger.available, unitOf(state)),
+      balance: formatAmount(
+        limit ? limit.base + limit.size - agent.ledger.reported : agent.ledger.available,
+        unitOf(state),
+      ),
       lastStep: lastStep.map((entry) => entryText(entry)).join('\n'),
     });
     entries = [agent.entry('summary', userText(text)), ...state.entries.slice(old.length + lastStep.length)];

@@ -41,7 +41,10 @@ export async function refresh(agent: Agent): Promise<{ error: string; fatal: boo
   state.workspaceId ??= profile.workspaceId;
   if (head || otherModel) {
     state.head = head ?? state.head;
-    restartContext(agent, state.entries.map((entry) => ({ ...entry, message: withoutReasoning(entry.message) })));
+    restartContext(
+      agent,
+      state.entries.map((entry) => ({ ...entry, message: withoutReasoning(entry.message) })),
+    );
   }
   return undefined;
 }

@@ -22,7 +22,8 @@ function list<T>(title: string, items: T[], line: (item: T) => string): string {
 function details({ state, ledger }: Agent): string {
   const amount = (value: number): string => formatAmount(value, unitOf(state));
   const result = state.results.at(-1)?.result;
-  const now = state.done && result ? `${result.status} (${result.stopReason})` : stateOf(state).replace('_', ' ');
+  const now =
+    state.done && result ? `${result.status} (${result.stopReason})` : stateOf(state).replace('_', ' ');
   const grant = state.ledger.granted - state.ledger.returned - state.poolBase;
   const finished = state.children.filter((child) => child.phase === 'finished').reverse();
   return [
@@ -30,11 +31,19 @@ function details({ state, ledger }: Agent): string {
     state.task && `**Task:** ${markdown(state.task, 200)}`,
     state.batch && `**Tasks:** ${state.batch.queue.length} of ${state.batch.results.length} not yet started`,
     `**Budget:** ${amount(ledger.reported - state.poolBase)} spent of ${amount(grant)}${state.ledger.root ? '' : ' granted so far'}`,
-    list('Waiting approvals', state.approvals, ({ id, tool, input }) => `${markdown(id, 400)}: ${markdown(`${tool} ${JSON.stringify(input)}`, 160)}`),
+    list(
+      'Waiting approvals',
+      state.approvals,
+      ({ id, tool, input }) => `${markdown(id, 400)}: ${markdown(`${tool} ${JSON.stringify(input)}`, 160)}`,
+    ),
     list('Children', [...liveChildren(state), ...finished], ({ id, task, phase, result: last }) =>
       markdown(`${shortId(id)}, ${phase === 'finished' ? last?.status : 'running'}: ${task}`, 140),
     ),
-    list('Results that wait for a message', state.edges.filter((edge) => edge.parked), (edge) => markdown(shortId(edge.result.id), 64)),
+    list(
+      'Results that wait for a message',
+      state.edges.filter((edge) => edge.parked),
+      (edge) => markdown(shortId(edge.result.id), 64),
+    ),
     list('Signals not taken', state.rejected, (reason) => markdown(reason, 200)),
   ]
     .filter(Boolean)
@@ -48,10 +57,17 @@ function announce(agent: Agent): void {
   if (settled && state.busy && state.role === 'thread') agent.emit({ type: 'settled' });
   state.busy = !settled;
 
-  const memo = { state: stateOf(state), changes: state.runs - (state.run ? 1 : 0) + state.counters.rejections };
+  const memo = {
+    state: stateOf(state),
+    changes: state.runs - (state.run ? 1 : 0) + state.counters.rejections,
+  };
   const key = `${memo.state} ${memo.changes}`;
   if (key === state.announced) return;
-  const fixed = state.announced === '' && { agent: state.agent, unit: unitOf(state), context: contextHash(state.context) };
+  const fixed = state.announced === '' && {
+    agent: state.agent,
+    unit: unitOf(state),
+    context: contextHash(state.context),
+  };
   upsertMemo({ ...fixed, ...memo });
   state.announced = key;
 }

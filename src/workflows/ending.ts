@@ -59,13 +59,15 @@ export function stop(agent: Agent, reason: StopReason, details: Details = {}): v
 }
 
 export function orphan(agent: Agent): void {
-  if (agent.state.run?.ending?.reason !== 'cancelled') stop(agent, 'cancelled', { error: 'Its parent is gone.' });
+  if (agent.state.run?.ending?.reason !== 'cancelled')
+    stop(agent, 'cancelled', { error: 'Its parent is gone.' });
 }
 
 /** Waits for tools and children. False if the loop must come round again first. */
 export async function awaitWindUp(agent: Agent, run: Run, ending: Ending): Promise<boolean> {
   const childrenDone = (): boolean => ending.children === 'kept' || liveChildren(agent.state).length === 0;
-  const over = (): boolean => !agent.inFlight('interruptible') && (childrenDone() || Date.now() >= ending.deadline);
+  const over = (): boolean =>
+    !agent.inFlight('interruptible') && (childrenDone() || Date.now() >= ending.deadline);
   await waitUntil(agent, () => run.ending !== ending || over());
   if (run.ending !== ending) return false;
   if (childrenDone() || ending.children === 'cancelled') return true;

@@ -17,10 +17,15 @@ import { react } from './react.ts';
 
 function read<T>(schema: z.ZodMiniType<T>, input: unknown): T {
   const parsed = parse(schema, input ?? {});
-  return 'value' in parsed ? parsed.value : refuse('invalid_input', `The workflow's input is malformed: ${parsed.problem}.`);
+  return 'value' in parsed
+    ? parsed.value
+    : refuse('invalid_input', `The workflow's input is malformed: ${parsed.problem}.`);
 }
 
-function rootState(role: AgentState['role'], { agent = 'lead', budget, context = {} }: ThreadInput): AgentState {
+function rootState(
+  role: AgentState['role'],
+  { agent = 'lead', budget, context = {} }: ThreadInput,
+): AgentState {
   const { workflowId, firstExecutionRunId } = workflowInfo();
   check(threadIdProblem(workflowId) ?? contextProblem(context));
   const path = threadPath(workflowId, firstExecutionRunId);
@@ -34,7 +39,11 @@ async function runToResult(agent: Agent): Promise<Result> {
 
 /** A long-lived root agent. It takes messages as signals, and completes only when it is closed. */
 export function agentThread(input?: ThreadInput): Promise<Result | undefined> {
-  return live(input, (given) => new Agent(rootState('thread', read(inputs.thread, given)), react), runToResult);
+  return live(
+    input,
+    (given) => new Agent(rootState('thread', read(inputs.thread, given)), react),
+    runToResult,
+  );
 }
 
 /** One assignment of a child. Only a parent starts it. */
@@ -58,7 +67,8 @@ export function runAgents(input: RunAgentsInput): Promise<Result[]> {
     const parsed = read(inputs.runAgents, given);
     const state = rootState('batch', { ...parsed, agent: 'batch' });
     const batch = newBatch(parsed, state.path);
-    if (batch.room < 0) check(`There are too many tasks: the limit is ${formatNumber(maxTasks(batch))}. Split the batch.`);
+    if (batch.room < 0)
+      check(`There are too many tasks: the limit is ${formatNumber(maxTasks(batch))}. Split the batch.`);
     return new Agent({ ...state, batch }, react);
   };
   return live(input, create, (agent) => runBatch(agent, agent.state.batch as Batch));

@@ -21,7 +21,11 @@ function takeOpening(agent: Agent, ledger: Kind, child: Child, granted: number):
   if (ledger === 'slots') {
     child.phase = 'needs_grant';
     const surcharge = agent.state.batch ? 0 : readingReserve(agent.profile.tariff);
-    return agent.ledger.open(child.id, { ...child.terms, ceiling: ceilingLeft(child), surcharge }, Date.now());
+    return agent.ledger.open(
+      child.id,
+      { ...child.terms, ceiling: ceilingLeft(child), surcharge },
+      Date.now(),
+    );
   }
   Object.assign(child, { phase: 'ready', granted });
   const slot = child.mode === 'background' ? slotFor(agent, child) : undefined;
@@ -31,7 +35,8 @@ function takeOpening(agent: Agent, ledger: Kind, child: Child, granted: number):
 function takeMove(agent: Agent, ledger: Kind, move: Move): void {
   const { state } = agent;
   if (move.kind === 'answered') return;
-  if (move.kind === 'draw') return sendToParent(agent, 'draw', { ledger, draw: move.draw, usage: resultUsage(state) });
+  if (move.kind === 'draw')
+    return sendToParent(agent, 'draw', { ledger, draw: move.draw, usage: resultUsage(state) });
   const child = findChild(state, move.child);
   if (!child) return;
   switch (move.kind) {
@@ -41,7 +46,12 @@ function takeMove(agent: Agent, ledger: Kind, move: Move): void {
       return takeOpening(agent, ledger, child, move.granted);
     case 'declined': {
       const need = formatAmount(child.terms.need, unitOf(state));
-      return decline(agent, child, ledger === 'slots' ? say.descendantsCap(state.limits) : say.unfunded(need), 'budget');
+      return decline(
+        agent,
+        child,
+        ledger === 'slots' ? say.descendantsCap(state.limits) : say.unfunded(need),
+        'budget',
+      );
     }
   }
 }
@@ -49,10 +59,15 @@ function takeMove(agent: Agent, ledger: Kind, move: Move): void {
 /** Carries out the ledgers' moves until they have none. */
 export function balanceLedgers(agent: Agent, now: number): void {
   const { state } = agent;
-  for (let moved = true; moved; ) {
+  for (let moved = true; moved;) {
     moved = false;
     for (const ledger of [agent.slots, agent.ledger]) {
-      const situation = { now, patience: state.limits.drawTimeout, working: isWorking(state), yielding: awaitsApproval(state) };
+      const situation = {
+        now,
+        patience: state.limits.drawTimeout,
+        working: isWorking(state),
+        yielding: awaitsApproval(state),
+      };
       for (const move of ledger.balance(situation)) {
         takeMove(agent, ledger.state.kind, move);
         moved = true;
@@ -66,13 +81,15 @@ export function notePoolUse(agent: Agent, share: number): void {
   const { state } = agent;
   if (share <= state.poolShare) return;
   state.poolShare = share;
-  for (const child of state.children.filter(isStarted)) send(agent, child.id, 'poolUsed', { ...edgeName(child), share });
+  for (const child of state.children.filter(isStarted))
+    send(agent, child.id, 'poolUsed', { ...edgeName(child), share });
 }
 
 export function sharePoolUse(agent: Agent): void {
   const { state } = agent;
   const limit = state.ledger.root ? ownLimit(state) : undefined;
-  if (limit) notePoolUse(agent, reminderAt((agent.ledger.reported - limit.base) / limit.size, state.limits.reminders));
+  if (limit)
+    notePoolUse(agent, reminderAt((agent.ledger.reported - limit.base) / limit.size, state.limits.reminders));
 }
 
 function raisePool({ state }: Agent, granted: number): void {
@@ -91,7 +108,8 @@ export function refillPool(agent: Agent): void {
 export function addBudget(agent: Agent, budget: Budget): void {
   const { state } = agent;
   const { unit, amount } = poolOf(budget);
-  if (!state.ledger.root) reject(agent, "Budget is added to a thread, not to one of its children.");
-  else if (unit !== unitOf(state)) reject(agent, `The budget is counted in ${unitOf(state)}, so ${unit} cannot be added to it.`);
+  if (!state.ledger.root) reject(agent, 'Budget is added to a thread, not to one of its children.');
+  else if (unit !== unitOf(state))
+    reject(agent, `The budget is counted in ${unitOf(state)}, so ${unit} cannot be added to it.`);
   else raisePool(agent, state.ledger.granted + amount);
 }

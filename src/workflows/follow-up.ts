@@ -15,10 +15,29 @@ function remembered(old: AgentState): Partial<AgentState> {
   const lost = new Set(liveChildren(old));
   const { head, profile, entries, nextEntry, count, task, shelf, slowTools, runs, wakes, counters } = old;
   const children = old.children.filter((child) => !lost.has(child));
-  return { head, profile, entries, nextEntry, count, task, shelf, slowTools, runs, wakes, counters, children };
+  return {
+    head,
+    profile,
+    entries,
+    nextEntry,
+    count,
+    task,
+    shelf,
+    slowTools,
+    runs,
+    wakes,
+    counters,
+    children,
+  };
 }
 
-export async function createChild({ identity, grant, letter, poolShare, resume }: ChildInput): Promise<Agent> {
+export async function createChild({
+  identity,
+  grant,
+  letter,
+  poolShare,
+  resume,
+}: ChildInput): Promise<Agent> {
   const state = { ...newState(identity, grant), inbox: [letter], task: letter.text, poolShare };
   const old = resume?.runId === undefined ? null : await pullState(resume.runId);
   if (old) Object.assign(state, remembered(old));

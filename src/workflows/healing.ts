@@ -16,13 +16,20 @@ import { send } from './outbox.ts';
 /** Asks an agent, live or dead, what it has done. Null if it cannot say. */
 export function salvage(id: string): Promise<Salvage | null> {
   const options = { startToCloseTimeout: '40 seconds', retry: { maximumAttempts: 3 } } as const;
-  return activity('salvageAgent', { id }, { summary: `read the work of ${shortId(id)}`, ...options }).catch(() => null);
+  return activity('salvageAgent', { id }, { summary: `read the work of ${shortId(id)}`, ...options }).catch(
+    () => null,
+  );
 }
 
 function settlementOf(child: Child, found: Salvage | null): Settlement {
   const error = oneLine(child.cause ?? '', 500);
   if (found?.assignment !== child.assignment) {
-    return { result: bareResult(child, 'terminated', error), lastRead: child.sent, events: child.events, hasChildren: false };
+    return {
+      result: bareResult(child, 'terminated', error),
+      lastRead: child.sent,
+      events: child.events,
+      hasChildren: false,
+    };
   }
   // What an operator ended is not started again for the messages that it had not read.
   return found.ended ? found : { ...found, result: { ...found.result, error }, lastRead: child.sent };
@@ -71,10 +78,12 @@ export function heal(agent: Agent, now: number): void {
   const { state, tasks } = agent;
   const inherited: Child[] = [];
   for (const child of state.children) {
-    if (child.phase === 'dead') agent.launch(`salvage ${child.id}`, 'restartable', () => settleDead(agent, child));
+    if (child.phase === 'dead')
+      agent.launch(`salvage ${child.id}`, 'restartable', () => settleDead(agent, child));
     if (child.phase === 'live' && !tasks.has(`observe ${child.id}`)) inherited.push(child);
   }
   const watchesParent = now >= (watchStart(agent) ?? Infinity) && state.run?.ending?.reason !== 'cancelled';
-  if (inherited.length > 0 || watchesParent) agent.launch('watch', 'restartable', () => watch(agent, inherited, watchesParent));
+  if (inherited.length > 0 || watchesParent)
+    agent.launch('watch', 'restartable', () => watch(agent, inherited, watchesParent));
   else tasks.get('watch')?.scope.cancel();
 }

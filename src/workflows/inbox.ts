@@ -23,7 +23,9 @@ function problemWith(state: AgentState, message: Signal<'send'>): string | undef
   if (message.context && canonicalJson(message.context) !== canonicalJson(state.context)) {
     return 'The thread was opened with a different context.';
   }
-  if (state.inbox.reduce((sum, letter) => sum + letter.text.length, message.text.length) > MAX_INBOX_CHARACTERS) {
+  if (
+    state.inbox.reduce((sum, letter) => sum + letter.text.length, message.text.length) > MAX_INBOX_CHARACTERS
+  ) {
     return 'More than 16 MiB of messages wait unread. Send this one again when the thread has read them.';
   }
   return messageProblem(message.text, !!message.files?.length, state.limits.maxMessageBytes);
@@ -42,7 +44,12 @@ export function receiveMessage(agent: Agent, message: Signal<'send'>): void {
 
   const text = message.text.toWellFormed();
   state.inbox.push({ from: 'human', id, text, files: message.files });
-  agent.emit({ type: 'message', messageId: id, text, liveChildren: liveChildren(state).map((child) => child.id) });
+  agent.emit({
+    type: 'message',
+    messageId: id,
+    text,
+    liveChildren: liveChildren(state).map((child) => child.id),
+  });
   refillPool(agent);
 }
 
@@ -67,7 +74,10 @@ export function appendLetters(agent: Agent, run: Run, count: number): void {
 
 export function appendResults(agent: Agent): void {
   const edges = agent.state.edges.filter((edge) => edge.phase === 'settled');
-  const texts = fitToStep(agent.state, edges.map(({ result }) => ({ kind: 'report', result })));
+  const texts = fitToStep(
+    agent.state,
+    edges.map(({ result }) => ({ kind: 'report', result })),
+  );
   for (const text of texts) agent.append('result', userText(text));
   for (const edge of edges) edge.phase = 'appended';
 }

@@ -26,7 +26,11 @@ function isCarried(input: unknown): input is Carried {
 
 async function restore({ carried }: Carried): Promise<Agent> {
   const state: AgentState | null = 'state' in carried ? carried.state : await pullState(carried.runId);
-  if (!state) refuse('thread_ended', 'Retention removed the previous execution before any worker could load its state.');
+  if (!state)
+    refuse(
+      'thread_ended',
+      'Retention removed the previous execution before any worker could load its state.',
+    );
   return new Agent(state, react);
 }
 
@@ -34,10 +38,12 @@ async function restore({ carried }: Carried): Promise<Agent> {
 async function introduce(agent: Agent, mailbox: Mailbox): Promise<void> {
   const { state } = agent;
   const failure = await refresh(agent);
-  if (failure && state.role !== 'child' && (failure.fatal || state.batch)) refuse('invalid_input', failure.error);
+  if (failure && state.role !== 'child' && (failure.fatal || state.batch))
+    refuse('invalid_input', failure.error);
   const { maxTaskBytes } = state.limits;
   if (state.role === 'task') check(taskProblem(state, maxTaskBytes));
-  for (const [index, task] of state.batch?.queue.entries() ?? []) check(taskProblem(task, maxTaskBytes), `tasks[${index}]: `);
+  for (const [index, task] of state.batch?.queue.entries() ?? [])
+    check(taskProblem(task, maxTaskBytes), `tasks[${index}]: `);
 
   mailbox.open(agent);
   if (state.run || !hasInput(state)) return;

@@ -9,11 +9,10 @@ import {
   type Verdict,
 } from '../core/budget-policy.ts';
 import { EMPTY_REF, type ContextLog } from '../core/context-log.ts';
-import { hash } from '../core/hash.ts';
 import { textOf } from '../core/messages.ts';
 import { liveChildren, unitOf } from '../core/state-queries.ts';
 import type { Run } from '../core/state.ts';
-import { costOf, NO_USAGE, worstUsage } from '../core/usage.ts';
+import { costOf, NO_USAGE, tariffHash, worstUsage } from '../core/usage.ts';
 import { activity, localActivity } from './activities.ts';
 import type { Agent } from './agent.ts';
 import { compactionThreshold } from './compaction.ts';
@@ -40,9 +39,16 @@ function usualTerms(agent: Agent, contextTokens: number): Terms {
 }
 
 /** Runs the budget activity for a request and applies its answer. After `go`, the hold is taken. */
-export async function afford(agent: Agent, request: ContextLog, purpose: Purpose, terms?: Partial<Terms>): Promise<Affordable> {
+export async function afford(
+  agent: Agent,
+  request: ContextLog,
+  purpose: Purpose,
+  terms?: Partial<Terms>,
+): Promise<Affordable> {
   const { state, ledger } = agent;
-  const { ref, tokens, bytes } = request.has(state.count.ref) ? state.count : { ref: EMPTY_REF, tokens: 0, bytes: 0 };
+  const { ref, tokens, bytes } = request.has(state.count.ref)
+    ? state.count
+    : { ref: EMPTY_REF, tokens: 0, bytes: 0 };
   const tailBytes = request.bytes - bytes;
   const ending = state.run?.ending;
   const verdict = await localActivity('checkBudget', {
@@ -75,14 +81,21 @@ async function attempt(agent: Agent, input: ModelInput): Promise<ModelOutcome> {
     });
   } catch (error) {
     const failure = { kind: 'failure', cause: 'transient' } as const;
-    if (isCancellation(error)) return { ...failure, error: 'The call was cancelled before it began.', usage: NO_USAGE };
+    if (isCancellation(error))
+      return { ...failure, error: 'The call was cancelled before it began.', usage: NO_USAGE };
     const usage = worstUsage(input.inputTokens, input.outputCap, profile.tariff);
     return { ...failure, error: 'The call was lost with its worker.', usage, unbilled: true };
   }
 }
 
 /** Makes the call that a hold was taken for, and replaces the hold with the charge. */
-export async function callModel(agent: Agent, request: ContextLog, purpose: Purpose, go: Go, deadline?: number): Promise<ModelOutcome> {
+export async function callModel(
+  agent: Agent,
+  request: ContextLog,
+  purpose: Purpose,
+  go: Go,
+  deadline?: number,
+): Promise<ModelOutcome> {
   const { state, profile } = agent;
   const call = ++state.counters.calls;
   const id = `${state.path}:call-${state.assignment}.${call}`;
@@ -96,7 +109,7 @@ export async function callModel(agent: Agent, request: ContextLog, purpose: Purp
     outputCap: go.outputCap,
     inputTokens: go.inputTokens,
     unit: tariff.unit,
-    tariff: hash(JSON.stringify(tariff)),
+    tariff: tariffHash(tariff),
     deadline,
   };
   const made: { outcome?: ModelOutcome } = {};
@@ -113,16 +126,27 @@ export async function callModel(agent: Agent, request: ContextLog, purpose: Purp
   agent.request = undefined;
   agent.ledger.endCall(costOf(usage, unitOf(state)));
   agent.addUsage(usage);
-  if (outcome.unbilled && profile.hooks.usage) state.hooks.push({ kind: 'usage', id, model: profile.model, usage });
+  if (outcome.unbilled && profile.hooks.usage)
+    state.hooks.push({ kind: 'usage', id, model: profile.model, usage });
   if (outcome.kind === 'failure') {
     agent.emit({ type: 'model_failed', call, error: outcome.error, usage });
     return outcome;
   }
-  agent.emit({ type: 'model_finished', call, text: purpose === 'compaction' ? '' : textOf(outcome.content), usage });
+  agent.emit({
+    type: 'model_finished',
+    call,
+    text: purpose === 'compaction' ? '' : textOf(outcome.content),
+    usage,
+  });
   if (state.run) state.run.retry = undefined;
   if (purpose === 'step') {
     const tokens = usage.input + usage.cachedInput + usage.cacheWrite + (outcome.reasoningTokens ?? 0);
-    state.count = { ref: request.ref, tokens, bytes: request.bytes, cached: usage.cachedInput + usage.cacheWrite > 0 };
+    state.count = {
+      ref: request.ref,
+      tokens,
+      bytes: request.bytes,
+      cached: usage.cachedInput + usage.cacheWrite > 0,
+    };
   }
   return outcome;
 }

@@ -9,7 +9,12 @@ import { orphan } from './ending.ts';
 
 const RESEND_DELAY = '5 seconds';
 
-export function send<Name extends SignalName>(agent: Agent, to: string, name: Name, payload: Signal<Name>): void {
+export function send<Name extends SignalName>(
+  agent: Agent,
+  to: string,
+  name: Name,
+  payload: Signal<Name>,
+): void {
   agent.state.outbox.push({ to, name, payload: { ...payload, version: VERSION } });
 }
 
@@ -20,7 +25,12 @@ export function sendToParent<Name extends 'draw' | 'settled'>(
 ): void {
   const { parent, assignment } = agent.state;
   if (!parent) return;
-  send(agent, parent.id, name, { ...payload, parentRunId: parent.firstRunId, child: agent.id, assignment } as Signal<Name>);
+  send(agent, parent.id, name, {
+    ...payload,
+    parentRunId: parent.firstRunId,
+    child: agent.id,
+    assignment,
+  } as Signal<Name>);
 }
 
 async function deliver(agent: Agent, signal: AgentState['outbox'][number]): Promise<void> {
@@ -40,7 +50,8 @@ export function deliverSignals(agent: Agent): void {
   const { outbox, children } = agent.state;
   for (const signal of outbox) {
     const key = `signal ${signal.to}`;
-    if (agent.tasks.has(key) || children.some(({ id, phase }) => id === signal.to && phase === 'starting')) continue;
+    if (agent.tasks.has(key) || children.some(({ id, phase }) => id === signal.to && phase === 'starting'))
+      continue;
     if (!agent.mayWrite(jsonBytes(signal.payload))) return;
     agent.launch(key, 'brief', () => deliver(agent, signal));
   }
@@ -54,7 +65,11 @@ export function deliverHooks(agent: Agent): void {
     if (agent.tasks.has(key) || !agent.mayWrite(jsonBytes(hook))) continue;
     agent.launch(key, 'restartable', async () => {
       const summary = hook.kind === 'usage' ? 'onUsage' : 'onApproval';
-      const options = { summary, startToCloseTimeout: '30 seconds', scheduleToCloseTimeout: '1 day' } as const;
+      const options = {
+        summary,
+        startToCloseTimeout: '30 seconds',
+        scheduleToCloseTimeout: '1 day',
+      } as const;
       await activity('callHook', { ...agent.caller, hook }, options).catch((error: unknown) => {
         log.error(`${summary} kept failing and was given up`, { id: key, cause: rootCause(error) });
       });

@@ -58,7 +58,8 @@ function status({ id, state }: Agent): AgentStatus {
 
 /** What the parent is told. All that is held by a call in flight or by live children counts as spent. */
 export function settlement({ id, state, ledger }: Agent): Settlement {
-  const result = (state.done && state.results.at(-1)?.result) || resultOf(id, state, { reason: 'terminated' });
+  const result =
+    (state.done && state.results.at(-1)?.result) || resultOf(id, state, { reason: 'terminated' });
   const usage = addUsage(result.usage, unknownUsage(ledger.committed - ledger.reported, unitOf(state)));
   return {
     result: { ...result, usage },
@@ -73,44 +74,72 @@ export function settlement({ id, state, ledger }: Agent): Settlement {
 function salvage(agent: Agent): Salvage {
   const { state } = agent;
   const live = liveChildren(state).map((child) => child.id);
-  return { ...settlement(agent), assignment: state.assignment, ended: state.done, progress: workSoFar(state), liveChildren: live };
+  return {
+    ...settlement(agent),
+    assignment: state.assignment,
+    ended: state.done,
+    progress: workSoFar(state),
+    liveChildren: live,
+  };
 }
 
-type Answers = { [Name in keyof Queries]: (agent: Agent, ...input: Parameters<Queries[Name]>) => ReturnType<Queries[Name]> };
+type Answers = {
+  [Name in keyof Queries]: (agent: Agent, ...input: Parameters<Queries[Name]>) => ReturnType<Queries[Name]>;
+};
 
 const answers: Answers = {
   status,
   salvage,
   state: ({ frozen, state }) => (frozen === undefined ? state : (JSON.parse(frozen) as AgentState)),
-  context: ({ request }, { wanted, known }) => (request?.has(wanted) ? request.prefix(wanted.length).tail(known) : null),
+  context: ({ request }, { wanted, known }) =>
+    request?.has(wanted) ? request.prefix(wanted.length).tail(known) : null,
   turn: (agent, id) => {
     const { turns, results, run } = agent.state;
     const turn = turns.findLast((each) => each.id === id);
     const result = results.find((each) => each.run === turn?.run)?.result;
-    return { ...position(agent), turn, result, finished: turn?.run !== undefined && turn.run !== run?.number };
+    return {
+      ...position(agent),
+      turn,
+      result,
+      finished: turn?.run !== undefined && turn.run !== run?.number,
+    };
   },
   settled: (agent) => {
     const settled = agent.state.done || isSettled(agent.state);
-    return { ...position(agent), settled, result: settled ? agent.state.results.at(-1)?.result : undefined };
+    const result = settled ? agent.state.results.at(-1)?.result : undefined;
+    return { ...position(agent), settled, result, rejected: agent.state.rejected.at(-1) };
   },
   approvalState: ({ state }, id) => {
-    if (openSlots(state).some((slot) => slot.state.kind === 'approval' && slot.state.id === id)) return 'open';
+    if (openSlots(state).some((slot) => slot.state.kind === 'approval' && slot.state.id === id))
+      return 'open';
     const asked = parseApprovalId(id);
     return asked?.path === state.path && asked.number <= state.counters.approvals ? 'closed' : 'unknown';
   },
   transcript: (agent, before) => {
     const entries = agent.transcript.filter((entry) => entry.seq < (before ?? Infinity));
-    return { ...position(agent), entries: entries.sort((a, b) => a.seq - b.seq), next: agent.state.nextEntry };
+    return {
+      ...position(agent),
+      entries: entries.sort((a, b) => a.seq - b.seq),
+      next: agent.state.nextEntry,
+    };
   },
   events: (agent, from) => {
     sinks.subagents.watched();
     const first = Math.max(from ?? 0, agent.firstEvent);
-    return { ...position(agent), first, events: agent.events.slice(first - agent.firstEvent), closed: agent.state.done };
+    return {
+      ...position(agent),
+      first,
+      events: agent.events.slice(first - agent.firstEvent),
+      closed: agent.state.done,
+    };
   },
 };
 
 export function answerQueries(current: () => Agent | undefined): void {
-  for (const [name, answer] of Object.entries(answers) as [string, (agent: Agent, input: unknown) => unknown][]) {
+  for (const [name, answer] of Object.entries(answers) as [
+    string,
+    (agent: Agent, input: unknown) => unknown,
+  ][]) {
     const pager = new Pager();
     setHandler(defineQuery<unknown, [unknown, PageRequest?]>(name), (input, page) => {
       const agent = current();

@@ -47,14 +47,19 @@ function nextDeadline(agent: Agent, now: number): number {
     ...state.children.map((child) => child.notBefore),
     ...openSlots(state).map((slot) => ('deadline' in slot.state ? slot.state.deadline : undefined)),
   ];
-  return deadlines.reduce<number>((first, at = Infinity) => (at > now ? Math.min(first, at) : first), Infinity);
+  return deadlines.reduce<number>(
+    (first, at = Infinity) => (at > now ? Math.min(first, at) : first),
+    Infinity,
+  );
 }
 
 /** A timer that fires too early costs no more than one that is cancelled, so one is only ever set earlier. */
 function setAlarm(agent: Agent, now: number): void {
   const { state, tasks } = agent;
   const at = state.done && !agent.deferred ? Infinity : nextDeadline(agent, now);
-  const alarms = [...tasks].filter(([key, task]) => key.startsWith('alarm ') && !task.scope.consideredCancelled);
+  const alarms = [...tasks].filter(
+    ([key, task]) => key.startsWith('alarm ') && !task.scope.consideredCancelled,
+  );
   if (at === Infinity) {
     if (!state.run) for (const [, task] of alarms) task.scope.cancel();
   } else if (!alarms.some(([key]) => Number(key.slice('alarm '.length)) <= at)) {

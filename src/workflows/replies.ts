@@ -45,7 +45,9 @@ function judgeAnswer(agent: Agent, run: Run, reply: Reply, outputCap: number): v
   };
 
   if (reply.finish === 'content-filter') {
-    return beginEnding(agent, 'provider_error', { error: "The provider's content filter stopped the reply." });
+    return beginEnding(agent, 'provider_error', {
+      error: "The provider's content filter stopped the reply.",
+    });
   }
   if (blank && (!moreToCome || reply.finish === 'length')) {
     if (reply.finish === 'length' && outputCap < agent.profile.outputCap) return beginEnding(agent, 'budget');

@@ -25,14 +25,24 @@ export function digestRequest(agent: Agent, text: string, ask: Turn, outputSchem
 }
 
 /** The largest digest that the terms pay for, with room for a reply. */
-async function fundDigest(agent: Agent, ask: Turn, terms: Partial<Terms> & { reserve: number }, most: number): Promise<Funded | undefined> {
+async function fundDigest(
+  agent: Agent,
+  ask: Turn,
+  terms: Partial<Terms> & { reserve: number },
+  most: number,
+): Promise<Funded | undefined> {
   const { state, profile } = agent;
   const rates = ratesAt(profile.tariff, 0);
   const room = agent.ledger.available - terms.reserve;
   const leastOutput = Math.max(LEAST_REPORT_OUTPUT, Math.floor(room / 4 / (rates.output || 1)));
   let tokens = Math.min(most, (room * 0.75) / (missRate(rates) || 1) / CAUTION);
   while (tokens >= DIGEST_TOKENS.least) {
-    const request = digestRequest(agent, digest(state, state.entries, Math.floor(tokens)), ask, profile.outputSchema);
+    const request = digestRequest(
+      agent,
+      digest(state, state.entries, Math.floor(tokens)),
+      ask,
+      profile.outputSchema,
+    );
     const verdict = await afford(agent, request, 'report', { ...terms, leastOutput });
     if (verdict.kind === 'go') return { request, go: verdict };
     if (verdict.kind !== 'hand_back') return undefined;
@@ -42,7 +52,11 @@ async function fundDigest(agent: Agent, ask: Turn, terms: Partial<Terms> & { res
 }
 
 /** On the full context if that is affordable, and otherwise on a digest. */
-async function fundReport(agent: Agent, ask: Turn, { first, tooLong }: { first: boolean; tooLong: boolean }): Promise<Funded | undefined> {
+async function fundReport(
+  agent: Agent,
+  ask: Turn,
+  { first, tooLong }: { first: boolean; tooLong: boolean },
+): Promise<Funded | undefined> {
   const { ledger, profile } = agent;
   const retry = leastReserve(profile.tariff);
   const reserve = first && ledger.available >= 2 * retry ? retry : 0;
@@ -67,14 +81,24 @@ export async function reportTurn(agent: Agent, run: Run, ending: Ending): Promis
     appendResults(agent);
     const funded = await fundReport(agent, ask, { first, tooLong });
     if (!funded) break;
-    const outcome = await callModel(agent, funded.request, 'report', funded.go, Math.max(1, deadline - Date.now()));
+    const outcome = await callModel(
+      agent,
+      funded.request,
+      'report',
+      funded.go,
+      Math.max(1, deadline - Date.now()),
+    );
     if (outcome.kind === 'reply') {
       const text = textOf(outcome.content);
       if (text.trim() === '') break;
       attendResults(agent);
       state.recorded.lastText = text;
       agent.append('notice', ask);
-      agent.append('model', { role: 'assistant', content: [{ type: 'text', text }] }, String(state.counters.calls));
+      agent.append(
+        'model',
+        { role: 'assistant', content: [{ type: 'text', text }] },
+        String(state.counters.calls),
+      );
       const output = outcome.output && 'value' in outcome.output ? outcome.output.value : undefined;
       return { text, source: 'report_turn', output };
     }

@@ -20,7 +20,9 @@ const INLINE_BYTES = 500 * KIB;
 function isDue({ state, start }: Agent): boolean {
   const { historyLength, historySize } = workflowInfo();
   const allowance = Math.min(Math.max(4 * MIB, start.bytes), 8 * MIB);
-  return historyLength - start.events >= state.limits.rolloverEvents || historySize - start.bytes >= allowance;
+  return (
+    historyLength - start.events >= state.limits.rolloverEvents || historySize - start.bytes >= allowance
+  );
 }
 
 function isQuiet(agent: Agent): boolean {
@@ -54,8 +56,15 @@ export async function waitUntil(agent: Agent, done: () => boolean): Promise<void
 /** Reads the state of a closed execution of this workflow. Null if retention has removed it. */
 export function pullState(runId: string): Promise<AgentState | null> {
   return readPages(async (page) => {
-    const options = { summary: 'load the state of the previous execution', startToCloseTimeout: '1 minute' } as const;
-    const answer = await activity('pullState', { runId, page }, { ...options, retry: { maximumInterval: '10 seconds' } });
+    const options = {
+      summary: 'load the state of the previous execution',
+      startToCloseTimeout: '1 minute',
+    } as const;
+    const answer = await activity(
+      'pullState',
+      { runId, page },
+      { ...options, retry: { maximumInterval: '10 seconds' } },
+    );
     return (answer ?? { value: null }) as Page<AgentState | null>;
   });
 }

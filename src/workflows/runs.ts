@@ -37,5 +37,7 @@ export function wake(agent: Agent, run: Run): void {
   if (!run.woken) return;
   const { maxWakes } = state.limits;
   if (state.wakes < maxWakes) return countMetric('wakes');
-  beginEnding(agent, 'wake_limit', { error: `${maxWakes} wakes in a row each started more work (maxWakes).` });
+  beginEnding(agent, 'wake_limit', {
+    error: `${maxWakes} wakes in a row each started more work (maxWakes).`,
+  });
 }

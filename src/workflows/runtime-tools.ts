@@ -20,9 +20,15 @@ function spawn(agent: Agent, call: RuntimeCall<'spawn_subagent'>, run: Run): Tak
   const background = call.run_in_background ?? call.mode === 'background';
   const task = { agent: call.subagent_type, task: call.task, handoff: call.handoff ?? undefined };
   if (depth >= limits.maxDepth) return errorResult(say.depthCap(limits));
-  if (call.mode && background !== (call.mode === 'background')) return errorResult(say.modeConflict(call.mode, background));
+  if (call.mode && background !== (call.mode === 'background'))
+    return errorResult(say.modeConflict(call.mode, background));
   if (!offers.some(({ name }) => name === task.agent)) {
-    return errorResult(say.unknownAgent(task.agent, offers.map(({ name }) => name)));
+    return errorResult(
+      say.unknownAgent(
+        task.agent,
+        offers.map(({ name }) => name),
+      ),
+    );
   }
   const child =
     taskProblem(task, limits.maxTaskBytes) ??
@@ -34,11 +40,21 @@ function spawn(agent: Agent, call: RuntimeCall<'spawn_subagent'>, run: Run): Tak
 
 function withChild(agent: Agent, id: string, use: (child: Child) => Taken): Taken {
   const child = findChild(agent.state, id);
-  return child ? use(child) : errorResult(say.unknownChild(id, agent.state.children.map((each) => each.id)));
+  return child
+    ? use(child)
+    : errorResult(
+        say.unknownChild(
+          id,
+          agent.state.children.map((each) => each.id),
+        ),
+      );
 }
 
 function lineFor(child: Child): string {
-  const state = child.phase === 'finished' && child.result ? `${child.result.status} (${child.result.stopReason})` : 'running';
+  const state =
+    child.phase === 'finished' && child.result
+      ? `${child.result.status} (${child.result.stopReason})`
+      : 'running';
   return say.childLine(child, state, child.usage.weighted + child.liveUsage.weighted);
 }
 
@@ -50,7 +66,9 @@ const handlers: { [Tool in RuntimeTool]: (agent: Agent, call: RuntimeCall<Tool>,
   spawn_subagent: spawn,
   inspect_subagents: (agent, { id }) =>
     id
-      ? withChild(agent, id, (child) => (child.phase === 'live' ? { kind: 'inspect', child: child.id } : textResult(lineFor(child))))
+      ? withChild(agent, id, (child) =>
+          child.phase === 'live' ? { kind: 'inspect', child: child.id } : textResult(lineFor(child)),
+        )
       : textResult(agent.state.children.map(lineFor).join('\n') || say.NO_CHILDREN),
   message_subagent: (agent, { id, message }, run) =>
     withChild(agent, id, (child) => {

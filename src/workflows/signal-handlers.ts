@@ -4,7 +4,7 @@ import { parse, signals, type EdgeName, type Signal, type SignalName } from '../
 import { findChild } from '../core/state-queries.ts';
 import type { Agent } from './agent.ts';
 import { listApprovals, receiveAnswer } from './approvals.ts';
-import { messageChild, senderOf, settle } from './children.ts';
+import { messageChild, senderOf, settle, windUpChild } from './children.ts';
 import { stop } from './ending.ts';
 import { addBudget, notePoolUse } from './escrow.ts';
 import { receiveMessage } from './inbox.ts';
@@ -13,7 +13,9 @@ import { reject } from './rejections.ts';
 type Handler<Name extends SignalName> = (agent: Agent, signal: Signal<Name>) => void;
 
 /** A signal that was meant for an earlier assignment is dropped. */
-function fromParent<S extends EdgeName>(take: (agent: Agent, signal: S) => void): (agent: Agent, signal: S) => void {
+function fromParent<S extends EdgeName>(
+  take: (agent: Agent, signal: S) => void,
+): (agent: Agent, signal: S) => void {
   return (agent, signal) => {
     const { parent, assignment } = agent.state;
     if (signal.parentRunId === parent?.firstRunId && signal.assignment === assignment) take(agent, signal);
@@ -39,6 +41,11 @@ const handlers: { [Name in SignalName]: Handler<Name> } = {
     const problem = ending ? 'Its parent is ending.' : messageChild(agent, child, 'human', text);
     if (problem !== undefined) reject(agent, `The message to ${id} was not taken. ${problem}`);
   },
+  cancelChild: (agent, { child: id }) => {
+    const child = findChild(agent.state, id);
+    if (!child) reject(agent, `There is no child "${id}".`);
+    else if (child.phase !== 'finished') windUpChild(agent, child, 'cancelled');
+  },
   close,
 
   settled: (agent, signal) => {
@@ -53,7 +60,9 @@ const handlers: { [Name in SignalName]: Handler<Name> } = {
   },
   approvals: listApprovals,
 
-  grant: fromParent((agent, { ledger, grant }) => (ledger === 'slots' ? agent.slots : agent.ledger).receiveGrant(grant)),
+  grant: fromParent((agent, { ledger, grant }) =>
+    (ledger === 'slots' ? agent.slots : agent.ledger).receiveGrant(grant),
+  ),
   instruct: fromParent(({ state }, { number, from, text }) => {
     if (number > (state.inbox.at(-1)?.number ?? state.lastRead)) state.inbox.push({ number, from, text });
   }),
@@ -82,7 +91,8 @@ export class Mailbox {
   constructor() {
     // The default handler gets what is already buffered in its order of arrival, which named ones would not.
     setDefaultSignalHandler((name, payload) => this.receive(name, payload));
-    for (const name of Object.keys(signals)) setHandler(defineSignal<[unknown]>(name), (payload) => this.receive(name, payload));
+    for (const name of Object.keys(signals))
+      setHandler(defineSignal<[unknown]>(name), (payload) => this.receive(name, payload));
   }
 
   post(action: (agent: Agent) => void): void {
@@ -100,7 +110,10 @@ export class Mailbox {
     this.post((agent) =>
       Object.hasOwn(signals, name)
         ? handle(agent, name as SignalName, payload)
-        : reject(agent, `There is no signal "${name}". Use send, answer, stop, addBudget, sendToChild or close.`),
+        : reject(
+            agent,
+            `There is no signal "${name}". Use send, answer, stop, addBudget, sendToChild, cancelChild or close.`,
+          ),
     );
   }
 }

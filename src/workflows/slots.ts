@@ -17,7 +17,8 @@ export const errorResult = (text: string): Filled => ({ kind: 'text', text, isEr
 
 export function fill(agent: Agent, slot: Slot, filled: Filled): void {
   slot.state = filled;
-  const text = filled.kind === 'text' ? filled.text : filled.kind === 'report' ? filled.result.report : filled.id;
+  const text =
+    filled.kind === 'text' ? filled.text : filled.kind === 'report' ? filled.result.report : filled.id;
   const output = text.length * 6 > EVENT_OUTPUT_BYTES ? clipBytes(text, EVENT_OUTPUT_BYTES) : text;
   agent.emit({ type: 'tool_result', callId: slot.callId, tool: slot.tool, output, isError: isError(filled) });
 }
@@ -36,7 +37,13 @@ export function openStep(agent: Agent, run: Run, calls: ToolCallPart[], plans: C
   Object.assign(run, { step, corrections: 0, draft: '' });
   state.recorded.toolCalls += calls.length;
   for (const [index, { toolCallId, toolName: tool, input }] of calls.entries()) {
-    const slot: Slot = { callId: callId(step.call, index), toolCallId, tool, input, state: { kind: 'running' } };
+    const slot: Slot = {
+      callId: callId(step.call, index),
+      toolCallId,
+      tool,
+      input,
+      state: { kind: 'running' },
+    };
     const plan = plans[index] as CallPlan;
     step.slots.push(slot);
     agent.emit({ type: 'tool_call', callId: slot.callId, tool, input });
@@ -49,7 +56,8 @@ export function openStep(agent: Agent, run: Run, calls: ToolCallPart[], plans: C
 
 /** What a call gives whose run ended first. */
 function leftover(agent: Agent, run: Run, { state }: Slot): Filled {
-  if (state.kind === 'running') return errorResult(outcomeUnknown('the agent was terminated while the tool ran'));
+  if (state.kind === 'running')
+    return errorResult(outcomeUnknown('the agent was terminated while the tool ran'));
   if (state.kind !== 'child') return errorResult(notRun(run.ending?.reason ?? 'terminated'));
   const child = findChild(agent.state, state.child);
   if (child) child.mode = 'background';
@@ -63,14 +71,12 @@ export function closeStep(agent: Agent, run: Run): void {
   for (const slot of slots) if (!isFilled(slot)) fill(agent, slot, leftover(agent, run, slot));
   const filled = slots.map((slot) => slot.state as Filled);
   const texts = fitToStep(agent.state, filled);
-  const content = slots.map(
-    ({ toolCallId, tool, state }, index): ToolResultPart => ({
-      type: 'tool-result',
-      toolCallId,
-      toolName: tool,
-      output: { type: isError(state as Filled) ? 'error-text' : 'text', value: texts[index] ?? '' },
-    }),
-  );
+  const content = slots.map(({ toolCallId, tool, state }, index): ToolResultPart => ({
+    type: 'tool-result',
+    toolCallId,
+    toolName: tool,
+    output: { type: isError(state as Filled) ? 'error-text' : 'text', value: texts[index] ?? '' },
+  }));
   agent.append('tools', { role: 'tool', content }, String(call));
   for (const edge of agent.state.edges) if (edge.phase === 'slotted') edge.phase = 'appended';
   run.step = undefined;

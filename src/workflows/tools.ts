@@ -56,7 +56,9 @@ export function launchTools(agent: Agent, now: number): void {
 function runLocally(agent: Agent, input: ToolInput): Promise<ToolOutcome> {
   const summary = `${agent.state.agent}: ${input.tool}`;
   // It ends within about a second whatever happens, so there is nothing to gain from cancelling it.
-  return CancellationScope.nonCancellable(() => localActivity('runTool', input, { summary, startToCloseTimeout: '1 minute' }));
+  return CancellationScope.nonCancellable(() =>
+    localActivity('runTool', input, { summary, startToCloseTimeout: '1 minute' }),
+  );
 }
 
 function afterLoss({ effect }: ToolRules): string {

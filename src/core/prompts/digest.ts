@@ -12,7 +12,9 @@ export function entryText({ source, message }: Entry, tokensPerPiece = Infinity)
   const pieces = message.content.map((part) => {
     switch (part.type) {
       case 'text':
-        return source === 'model' ? `You said: ${cut(defuse(part.text))}` : `${source === 'human' ? 'The user said: ' : ''}${cut(part.text)}`;
+        return source === 'model'
+          ? `You said: ${cut(defuse(part.text))}`
+          : `${source === 'human' ? 'The user said: ' : ''}${cut(part.text)}`;
       case 'tool-call':
         return `You called ${part.toolName} ${cut(defuse(JSON.stringify(part.input)))}`;
       case 'tool-result':
@@ -50,11 +52,19 @@ export function digest(state: AgentState, entries: Entry[], tokens: number): str
     if (left < 0) break;
     evidence.unshift(text);
   }
-  return [...fixed, earlier, evidence.length > 0 && `Your newest work:\n${evidence.join('\n')}`].filter(Boolean).join('\n\n');
+  return [...fixed, earlier, evidence.length > 0 && `Your newest work:\n${evidence.join('\n')}`]
+    .filter(Boolean)
+    .join('\n\n');
 }
 
 /** What a compacted context starts with. All but the summary is restated from state, and so cannot be forgotten. */
-export function restatement(parts: { task: string; summary: string; children: string[]; balance: string; lastStep: string }): string {
+export function restatement(parts: {
+  task: string;
+  summary: string;
+  children: string[];
+  balance: string;
+  lastStep: string;
+}): string {
   const notice = [
     'Your context was compacted.',
     `Your task:\n${parts.task}`,

@@ -2,7 +2,8 @@ import type { Result } from '../result.ts';
 import { oneLine } from '../text.ts';
 
 /** Our marks, also when spelt with look-alike brackets, spaces or invisible characters. */
-const MARK = /[<＜﹤‹〈⟨](?=[\s\p{Cf}/\\]*(?:subagent|runtime|parent)[\s\p{Cf}_-]*(?:result|notice|message|progress))/giu;
+const MARK =
+  /[<＜﹤‹〈⟨](?=[\s\p{Cf}/\\]*(?:subagent|runtime|parent)[\s\p{Cf}_-]*(?:result|notice|message|progress))/giu;
 
 /** Makes a text unable to close or open a frame. */
 export function defuse(text: string): string {
@@ -14,8 +15,16 @@ const NO_AUTHORITY =
 
 export function frameResult(result: Result, report: string): string {
   const { id, agent, status, stopReason, usage, error } = result;
-  const fields = { id, agent, status, stop_reason: stopReason, usage: `${Math.round(usage.weighted)} tokens` };
-  const attributes = Object.entries(fields).map(([key, value]) => `${key}=${JSON.stringify(value).replaceAll('<', '&lt;')}`);
+  const fields = {
+    id,
+    agent,
+    status,
+    stop_reason: stopReason,
+    usage: `${Math.round(usage.weighted)} tokens`,
+  };
+  const attributes = Object.entries(fields).map(
+    ([key, value]) => `${key}=${JSON.stringify(value).replaceAll('<', '&lt;')}`,
+  );
   const cause = error === undefined ? '' : `Error: ${oneLine(error, 300)}\n`;
   return `<subagent_result ${attributes.join(' ')}>\n${NO_AUTHORITY}\n${defuse(cause + report)}\n</subagent_result>`;
 }

@@ -12,19 +12,24 @@ export interface Briefing {
 }
 
 function outputRule(schema: object | undefined): string {
-  return schema ? `Your final message must be only JSON that matches this schema:\n${JSON.stringify(schema)}` : '';
+  return schema
+    ? `Your final message must be only JSON that matches this schema:\n${JSON.stringify(schema)}`
+    : '';
 }
 
 export function systemPrompt(briefing: Briefing): string {
   const { budget, maxSteps, timeLimit } = briefing;
   const limits = [
-    briefing.sharedBudget ? `a share of a budget of ${budget}` : `a budget of ${budget}, for you and any sub-agents`,
+    briefing.sharedBudget
+      ? `a share of a budget of ${budget}`
+      : `a budget of ${budget}, for you and any sub-agents`,
     maxSteps && `${formatNumber(maxSteps)} steps`,
     timeLimit && `${formatNumber(Math.ceil(timeLimit / 1000))} seconds`,
   ];
   return [
     briefing.instructions,
-    briefing.isChild && 'You are a sub-agent. Your parent sees only your final message, so make that a complete report.',
+    briefing.isChild &&
+      'You are a sub-agent. Your parent sees only your final message, so make that a complete report.',
     `Your limits: ${limits.filter(Boolean).join('; ')}. A runtime notice tells you as they run low.`,
     outputRule(briefing.outputSchema),
   ]

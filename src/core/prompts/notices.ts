@@ -10,7 +10,9 @@ const LIMIT_NAMES = {
 
 export function pacingNotice(crossed: Partial<Record<keyof typeof LIMIT_NAMES, number>>): string {
   const crossings = Object.entries(crossed) as [keyof typeof LIMIT_NAMES, number][];
-  const lines = crossings.map(([key, share]) => `${Math.round(share * 100)}% of ${LIMIT_NAMES[key]} is used.`);
+  const lines = crossings.map(
+    ([key, share]) => `${Math.round(share * 100)}% of ${LIMIT_NAMES[key]} is used.`,
+  );
   const late = crossings.some(([, share]) => share >= 0.75);
   return `${lines.join(' ')} ${late ? 'Finish what matters most and give your answer soon.' : 'Plan the rest of your work to fit.'}`;
 }
@@ -41,7 +43,8 @@ export const COMPACTION_REQUEST =
   'yourself: what was asked, decisions, findings with their sources, files changed, and what remains. Keep exact names, ' +
   'ids and numbers, and say which claims came from sub-agents.';
 
-export const EMPTY_REPLY = 'Your reply had no text and no tool call. Think less, and give your answer or call a tool.';
+export const EMPTY_REPLY =
+  'Your reply had no text and no tool call. Think less, and give your answer or call a tool.';
 
 export function cutReply(outputCap: number): string {
   return `Your reply was cut at the output cap of ${formatNumber(outputCap)} tokens. Go on from exactly where it stopped, and finish briefly.`;
@@ -59,4 +62,8 @@ export const CONTEXT_LOST = 'Your earlier work on this task is no longer stored.
 
 export function missingFile(name: string, cause: string): string {
   return `The attached file ${JSON.stringify(name)} could not be read: ${cause}`;
+}
+
+export function attachedText(name: string, text: string): string {
+  return `The attached file ${JSON.stringify(name)}:\n${text}`;
 }

@@ -16,14 +16,21 @@ const bullets = (lines: string[]): string => lines.map((line) => `- ${line}`).jo
 
 /** Framed, as this text may reach a model again, and sharing `tokens` fairly. */
 export function framedReports(results: Result[], tokens: number): string {
-  const shares = fairShares(results.map((result) => estimateTokens(result.report)), tokens);
-  return results.map((result, index) => frameResult(result, clip(result.report, shares[index] ?? 0))).join('\n');
+  const shares = fairShares(
+    results.map((result) => estimateTokens(result.report)),
+    tokens,
+  );
+  return results
+    .map((result, index) => frameResult(result, clip(result.report, shares[index] ?? 0)))
+    .join('\n');
 }
 
 /** The results of this run's children, and any others that are unread. */
 export function childResults({ recorded, children, edges }: Record): Result[] {
   const unread = edges.map((edge) => edge.result);
-  const read = children.filter(({ id }) => recorded.children.includes(id) && !unread.some((result) => result.id === id));
+  const read = children.filter(
+    ({ id }) => recorded.children.includes(id) && !unread.some((result) => result.id === id),
+  );
   return [...read.flatMap((child) => child.result ?? []), ...unread];
 }
 

@@ -21,17 +21,20 @@ export const unknownResult = (id: string): string =>
 export const unknownTool = (name: string, tools: string[]): string =>
   `There is no tool ${quote(name)}. The tools are: ${listOf(tools)}.`;
 
-export const removedTool = (name: string): string => `The tool ${quote(name)} is no longer available. Go on without it.`;
+export const removedTool = (name: string): string =>
+  `The tool ${quote(name)} is no longer available. Go on without it.`;
 
 export const invalidJson = (cause: string, cut: boolean): string =>
   `The tool did not run: its arguments are not valid JSON (${cause}).${cut ? ' Your reply was cut at the output cap, so send less at once.' : ''}`;
 
-export const invalidArguments = (cause: string): string => `The tool did not run: its arguments are invalid. ${cause}`;
+export const invalidArguments = (cause: string): string =>
+  `The tool did not run: its arguments are invalid. ${cause}`;
 
 export const tooManyCalls = (max: number): string =>
   `The tool did not run: one step may make ${max} calls. Call it again in your next step.`;
 
-export const notRun = (reason: StopReason): string => `The tool did not run, because ${ENDED_BECAUSE[reason].replace(/^it /, 'the run ')}.`;
+export const notRun = (reason: StopReason): string =>
+  `The tool did not run, because ${ENDED_BECAUSE[reason].replace(/^it /, 'the run ')}.`;
 
 export const outcomeUnknown = (cause: string): string =>
   `Outcome unknown: ${cause}. The tool may or may not have had its effect, and was not run again. Check before you repeat it.`;
@@ -79,18 +82,25 @@ export const receipt = (id: string): string =>
 
 export const messageSent = (id: string): string => `Sent. ${id} reads it at its next step.`;
 
-export const stillRunning = (id: string): string => `${id} had not finished when this run ended. Its result will come as a message.`;
+export const stillRunning = (id: string): string =>
+  `${id} had not finished when this run ended. Its result will come as a message.`;
 
-export const cancelling = (id: string): string => `Cancelling ${id}. Its result will come with the work so far.`;
+export const cancelling = (id: string): string =>
+  `Cancelling ${id}. Its result will come with the work so far.`;
 
 export const alreadyFinished = (id: string): string => `${id} has already finished.`;
 
 export const NO_CHILDREN = 'You have no sub-agents.';
 
-export function childLine(child: { id: string; agent: string; task: string }, state: string, tokens: number): string {
+export function childLine(
+  child: { id: string; agent: string; task: string },
+  state: string,
+  tokens: number,
+): string {
   return `${child.id} (${child.agent}): ${state}, ${formatNumber(tokens)} tokens reported. Task: ${quote(child.task)}`;
 }
 
 export const NO_PROGRESS = 'It is running, and has nothing to show yet.';
 
-export const messageUnread = (why: string): string => `It finished before it read your message, and could not be resumed. ${why}`;
+export const messageUnread = (why: string): string =>
+  `It finished before it read your message, and could not be resumed. ${why}`;
