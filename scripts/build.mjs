@@ -26,7 +26,7 @@ function compile() {
   const tsc = join(dirname(require.resolve('typescript/package.json')), 'bin/tsc');
   // .ci/run checks the types. Standard output stays clean for `npm pack` and `npm start -- --json`.
   execFileSync(process.execPath, [tsc, '--noCheck'], { stdio: ['ignore', 2, 2] });
-  if (existsSync('dist/cli/main.js')) chmodSync('dist/cli/main.js', 0o755);
+  chmodSync('dist/cli/main.js', 0o755);
 }
 
 /** Every workflow evaluates its modules afresh, so they become one file with only the code that is used. */
@@ -60,9 +60,7 @@ const current = existsSync(STAMP) && readFileSync(STAMP, 'utf8') === sources;
 if (!(current && process.argv.includes('--if-changed'))) {
   rmSync('dist', { recursive: true, force: true });
   compile();
-  if (existsSync('src/workflows/index.ts')) {
-    await flattenWorkflows();
-    await bundleWorkflows();
-  }
+  await flattenWorkflows();
+  await bundleWorkflows();
   writeFileSync(STAMP, sources);
 }

@@ -84,7 +84,6 @@ export function parseArguments(args: string[]): Invocation | { show: 'help' | 'v
     throw badInput(`${fault}. Usage: subagents ${usage(command)}`);
   }
   if (spec.takes[0] === 'THREAD') flags.thread = words.shift();
-  if (flags.thread?.trim() === '') throw badInput("A thread's id cannot be blank.");
   for (const name of ['budget', 'add-budget'] as const) budgetOf(flags, name);
   return { command, flags, text: words[0] };
 }

@@ -10,6 +10,7 @@ import { configSource, loadConfig, type ConfigSource } from './config.ts';
 import type { Flags } from './flags.ts';
 import { READER } from './pollers.ts';
 import type { Session } from './session.ts';
+import { note } from './terminal/output.ts';
 
 /** A config that has been checked, with what it was made from. */
 export interface Setup {
@@ -39,6 +40,8 @@ export async function checkSetup(
   }
   const catalog = await loadCatalog(config);
   try {
+    // A long-lived worker logs these itself.
+    if (!serving) catalog.warnings.forEach((warning) => note(warning));
     const agent =
       flags.agent ?? (own.some(({ name }) => name === 'lead') ? 'lead' : (own[0]?.name ?? 'lead'));
     if ((catalog.agent(agent).model ?? config.model) === undefined && !serving)

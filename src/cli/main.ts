@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import module from 'node:module';
 import { messageOf } from '../core/errors.ts';
-import { parseArguments, type Command, type Invocation } from './arguments.ts';
+import { badInput, parseArguments, type Command, type Invocation } from './arguments.ts';
 import { cleanUp } from './cleanup.ts';
 import { help, version } from './help.ts';
 import { note, print } from './terminal/output.ts';
@@ -29,6 +29,12 @@ async function main(): Promise<number> {
     print(parsed.show === 'version' ? version() : help(parsed.command));
     return 0;
   }
+  if (parsed.flags.thread !== undefined) {
+    const problem = (await import('../core/input-checks.ts')).threadIdProblem(parsed.flags.thread);
+    if (problem) throw badInput(problem);
+  }
+  // The libraries' deprecations are nothing that a user of the command can act on.
+  if (!process.env.SUBAGENTS_DEBUG) process.noDeprecation ||= true;
   module.enableCompileCache?.();
   return (await handlers[parsed.command]())(parsed);
 }

@@ -1,5 +1,5 @@
 import { userInfo } from 'node:os';
-import { messageOf, SubagentsError } from '../core/errors.ts';
+import { messageOf } from '../core/errors.ts';
 import type { Result } from '../core/result.ts';
 import type { Approval } from '../core/status.ts';
 import { follow, type FollowOptions } from './follow.ts';
@@ -34,11 +34,7 @@ export async function supervise(hosted: Hosted, message: string | undefined): Pr
       .catch((error: unknown) => note(`Could not stop it: ${messageOf(error)}`));
   });
   try {
-    const onApproval = (approval: Approval, gone: AbortSignal) =>
-      decide(thread, approval, gone, progress).catch((error: unknown) => {
-        // Someone else answered first.
-        if (!(error instanceof SubagentsError && error.code === 'unknown_approval')) throw error;
-      });
+    const onApproval = (approval: Approval, gone: AbortSignal) => decide(thread, approval, gone, progress);
     return (await follow({ ...hosted, turn: await sending, progress, onApproval }))!;
   } finally {
     stopListening();
@@ -50,7 +46,7 @@ async function decide(
   approval: Approval,
   gone: AbortSignal,
   progress: Progress,
-): Promise<void> {
+): Promise<unknown> {
   if (!hasTerminal()) {
     note(`Denied ${approval.tool} for ${approval.agentId}. ${NO_TERMINAL}`);
     return thread.deny(approval.id, { by: 'subagents', reason: NO_TERMINAL });

@@ -71,7 +71,7 @@ function lead(heard: string, exchanges: Exchange[], mustReport: boolean): Reply 
 
   const results = [...heard.matchAll(/<subagent_result ([^>]*)>/g)].map(([, attributes = '']) => {
     const value = (name: string) => new RegExp(`\\b${name}="?([^"\\s]+)`).exec(attributes)?.[1];
-    return `- ${value('id')}: ${value('status')} (${value('stop_reason')})`;
+    return `- ${value('id')?.split('/').at(-1)}: ${value('status')} (${value('stop_reason')})`;
   });
   const started = spawns.filter(({ failed }) => !failed).length;
   if (results.length < started && !mustReport)

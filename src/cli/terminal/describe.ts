@@ -23,9 +23,11 @@ export function describeApproval(threadId: string, { id, agentId, tool, input }:
   ].join('\n');
 }
 
-/** A child's id starts with its thread's, which need not be repeated on every line. */
+/** A child's id starts with its thread's and a tag, which need not be repeated on every line. */
 export function shortId(threadId: string, agentId: string): string {
-  return agentId.startsWith(threadId) && agentId !== threadId ? agentId.slice(threadId.length + 1) : agentId;
+  return agentId.startsWith(`${threadId}~`)
+    ? agentId.slice(agentId.indexOf('/', threadId.length) + 1)
+    : agentId;
 }
 
 /** One line for an event, or nothing for one that is too small to tell. */

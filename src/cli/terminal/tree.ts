@@ -1,6 +1,6 @@
 import { styleText } from 'node:util';
 import type { BudgetStatus, ChildStatus, ThreadStatus } from '../../core/status.ts';
-import { count, describeUsage, dollars, shortId } from './describe.ts';
+import { count, describeUsage, dollars } from './describe.ts';
 import { oneLine } from './text.ts';
 
 type State = ChildStatus['state'] | ThreadStatus['state'];
@@ -52,7 +52,7 @@ export function drawTree(
     const early = !live && result && result.status !== 'completed' && result.status !== 'cancelled';
     const row: Row = {
       branch,
-      name: oneLine(id === status.id ? agent.agent : shortId(status.id, id), 40),
+      name: oneLine(id === status.id ? agent.agent : id.slice(id.lastIndexOf('/') + 1), 40),
       state: early && state === 'idle' ? result.status : state,
       label: `${state.replace('_', ' ')}${early ? ` (${result.stopReason})` : ''}`,
       spent: describeUsage(agent.usage),
