@@ -100,8 +100,8 @@ export interface Go {
 
 export type Verdict =
   | Go
-  /** Both amounts are totals to have available: for the full output cap, and for the least. */
-  | { kind: 'draw'; full: number; least: number }
+  /** `full` and `least` are totals to have available: for the full output cap, and for the least. */
+  | { kind: 'draw'; full: number; least: number; reserve: number }
   /** `inputRoom` is the largest request that would have been affordable. */
   | { kind: 'hand_back'; inputTokens: number; inputRoom: number };
 
@@ -124,7 +124,12 @@ export function decide(terms: Terms, inputTokens: number): Verdict {
 
   if (cost(terms.outputCap) <= room) return go(terms.outputCap);
   if (terms.canDraw)
-    return { kind: 'draw', full: cost(terms.outputCap) + reserve, least: cost(leastOutput) + reserve };
+    return {
+      kind: 'draw',
+      full: cost(terms.outputCap) + reserve,
+      least: cost(leastOutput) + reserve,
+      reserve,
+    };
   if (cost(leastOutput) <= room)
     return go(Math.max(leastOutput, Math.floor((room - cost(0)) / rates.output)));
   const inputRoom = Math.floor((room - leastOutput * rates.output) / (missRate(rates) || 1));

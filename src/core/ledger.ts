@@ -146,8 +146,10 @@ export class Ledger {
   }
 
   /** Asks to have `full` available for a call. It is answered when `state.own` is gone. */
-  request(full: number, least: number, now: number): void {
+  request({ full, least, reserve }: { full: number; least: number; reserve: number }, now: number): void {
     const { state } = this;
+    // The reserve comes first, or the draw would give it back along with the free balance.
+    state.reserve = Math.max(state.reserve, Math.min(reserve, this.available));
     state.earmark = 0;
     state.own = { need: full - state.reserve, least: least - state.reserve, since: now };
   }

@@ -63,7 +63,7 @@ export async function afford(
   if (state.run?.ending !== ending) return { kind: 'again' };
   if (verdict.kind === 'go' && !ledger.beginCall(verdict.hold, verdict.reserve)) return { kind: 'again' };
   if (verdict.kind !== 'draw') return verdict;
-  ledger.request(verdict.full, verdict.least, Date.now());
+  ledger.request(verdict, Date.now());
   return { kind: 'again' };
 }
 
