@@ -8,6 +8,8 @@ import { fileURLToPath } from 'node:url';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const require = createRequire(import.meta.url);
+// Temporal's bundler uses deprecated parts of Node.
+process.noDeprecation ||= true;
 const STAMP = 'dist/.sources';
 
 function hashSources() {

@@ -4,7 +4,7 @@ import type { Attachment } from './attach.ts';
 import type { Flags } from './flags.ts';
 import { follow, type FollowOptions } from './follow.ts';
 import { onInterrupt } from './interrupts.ts';
-import { describeApproval, describeEnd, describeUsage } from './terminal/describe.ts';
+import { describeApproval, describeResult } from './terminal/describe.ts';
 import { note, print, printJson } from './terminal/output.ts';
 import { createProgress } from './terminal/progress.ts';
 
@@ -15,7 +15,7 @@ export function printResult(result: Result, flags: Flags): number {
   if (flags.json) {
     printJson(result);
   } else {
-    note(`${describeEnd(result)}; ${describeUsage(result.usage)}\n`);
+    note(`${describeResult(result)}\n`);
     print(result.report);
   }
   return result.status === 'completed' ? 0 : result.status === 'partial' ? 2 : 1;

@@ -38,17 +38,20 @@ export async function openSession(flags: Flags): Promise<Session> {
   if (named && !/^[^\s/]+$/.test(named.connectionOptions.address!)) {
     throw badInput(`Temporal's address must be HOST:PORT, not "${named.connectionOptions.address}".`);
   }
-  const [embedded, { Client, Connection }] = await Promise.all([
-    named ? undefined : startEmbedded(dataDirOf(flags)),
-    import('@temporalio/client'),
-  ]);
+  const [embedded, { Client, Connection, defaultGrpcRetryOptions, makeGrpcRetryInterceptor }] =
+    await Promise.all([named ? undefined : startEmbedded(dataDirOf(flags)), import('@temporalio/client')]);
   const { namespace, connectionOptions } = named ?? {
     namespace: embedded!.namespace,
     connectionOptions: { address: embedded!.address },
   };
+  // A stock server refuses a second query during a workflow task. The SDK would wait over a second to ask again.
+  const retries = makeGrpcRetryInterceptor(
+    defaultGrpcRetryOptions({ initialIntervalMs: () => 50, maxAttempts: 14 }),
+  );
   const connection = await Connection.connect({
     ...connectionOptions,
     connectTimeout: CONNECT_TIMEOUT,
+    interceptors: [retries],
   }).catch((cause: unknown) => {
     const message = `Cannot reach Temporal at ${connectionOptions.address}: ${messageOf(cause)}`;
     throw new SubagentsError('unreachable', message, { cause });

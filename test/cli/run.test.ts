@@ -42,7 +42,7 @@ test('a thread out of budget exits 2 with its result as JSON, and goes on with m
 test('a refused key exits 1 and names the cause', async () => {
   const { run } = await project({ respond: () => ({ error: { status: 401, message: 'Bad key' } }) });
   const { code, stderr } = await run(['run', 'go'], { env: { SUBAGENTS_MODEL: 'openai:gpt-5' } });
-  expect(stderr).toMatch(/failed \(provider_error\).*Bad key/);
+  expect(stderr).toMatch(/failed \(provider_error\).*API key/);
   expect(code).toBe(1);
 });
 

@@ -6,7 +6,7 @@ import { host } from '../host.ts';
 import { checkSetup } from '../local-worker.ts';
 import { printResult } from '../outcome.ts';
 import { supervise } from '../supervise.ts';
-import { describeEnd, describeUsage, shortId } from '../terminal/describe.ts';
+import { describeResult, pathBelow } from '../terminal/describe.ts';
 import { note, print } from '../terminal/output.ts';
 import { drawTree } from '../terminal/tree.ts';
 
@@ -31,10 +31,7 @@ export async function demo({ flags: given }: Invocation): Promise<number> {
     const status = await hosted.thread.status();
     if (!process.stdout.isTTY || !process.stderr.isTTY) print(`\n${drawTree(status).join('\n')}`);
     for (const { id, result: report } of status.children) {
-      if (report)
-        print(
-          `\n${shortId(status.id, id)}: ${describeEnd(report)}; ${describeUsage(report.usage)}\n${report.report}`,
-        );
+      if (report) print(`\n${pathBelow(status.id, id)}: ${describeResult(report)}\n${report.report}`);
     }
     print('');
   }

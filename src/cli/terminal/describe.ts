@@ -11,9 +11,9 @@ export function describeUsage({ weighted, usd, estimated }: Usage): string {
   return `${estimated ? 'about ' : ''}${count(weighted)} tokens${usd === undefined ? '' : `, ${dollars(usd)}`}`;
 }
 
-export function describeEnd({ status, stopReason, error }: Result): string {
-  const plain = stopReason === 'finished' || stopReason === status;
-  return `${status}${plain ? '' : ` (${stopReason})`}${error ? `: ${oneLine(error, 400)}` : ''}`;
+export function describeResult({ status, stopReason, error, usage }: Result): string {
+  const why = stopReason === 'finished' || stopReason === status ? '' : ` (${stopReason})`;
+  return `${status}${why}; ${describeUsage(usage)}${error ? `. ${oneLine(error, 400)}` : ''}`;
 }
 
 export function describeApproval(threadId: string, { id, agentId, tool, input }: Approval): string {
@@ -24,7 +24,7 @@ export function describeApproval(threadId: string, { id, agentId, tool, input }:
 }
 
 /** A child's id starts with its thread's and a tag, which need not be repeated on every line. */
-export function shortId(threadId: string, agentId: string): string {
+export function pathBelow(threadId: string, agentId: string): string {
   return agentId.startsWith(`${threadId}~`)
     ? agentId.slice(agentId.indexOf('/', threadId.length) + 1)
     : agentId;
@@ -54,9 +54,9 @@ export function describeEvent(threadId: string, event: ThreadEvent): string | un
     case 'approval_answered':
       return oneLine(`was ${event.approved ? 'approved' : 'denied'}${event.by ? ` by ${event.by}` : ''}`);
     case 'child_started':
-      return `started ${shortId(threadId, event.childId)} (${event.mode}): ${oneLine(event.task, 80)}`;
+      return `started ${pathBelow(threadId, event.childId)} (${event.mode}): ${oneLine(event.task, 80)}`;
     case 'child_settled':
-      return `heard from ${shortId(threadId, event.childId)}: ${describeEnd(event.result)}; ${describeUsage(event.result.usage)}`;
+      return `heard from ${pathBelow(threadId, event.childId)}: ${describeResult(event.result)}`;
     case 'settled':
     case 'closed':
       return event.type;

@@ -1,6 +1,6 @@
 import type { ThreadEvent } from '../../core/events.ts';
 import type { ThreadStatus } from '../../core/status.ts';
-import { describeEvent, shortId } from './describe.ts';
+import { describeEvent, pathBelow } from './describe.ts';
 import { note } from './output.ts';
 
 /** Where a thread's work is shown while it goes on. */
@@ -25,6 +25,6 @@ export async function createProgress(threadId: string, { since = 0, write = note
   }
   return eachEvent((event) => {
     const line = event.at < since ? undefined : describeEvent(threadId, event);
-    if (line) write(`[${shortId(threadId, event.agentId)}] ${line}`);
+    if (line) write(`[${pathBelow(threadId, event.agentId)}] ${line}`);
   });
 }

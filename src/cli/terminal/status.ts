@@ -1,6 +1,6 @@
 import type { ThreadStatus } from '../../core/status.ts';
 import type { Flags } from '../flags.ts';
-import { describeApproval, describeEnd } from './describe.ts';
+import { describeApproval, describeResult } from './describe.ts';
 import { print, printJson } from './output.ts';
 import { oneLine } from './text.ts';
 import { drawTree } from './tree.ts';
@@ -16,5 +16,5 @@ export function printStatus(status: ThreadStatus, flags: Flags): void {
   for (const approval of approvals) print(`\n${describeApproval(id, approval)}`);
   for (const kept of parked) print(`Unread until the next message: the result of ${kept.id}`);
   for (const reason of rejected) print(`Refused: ${oneLine(reason, 400)}`);
-  if (result) print(`\nNewest reply, ${describeEnd(result)}\n${result.report}`);
+  if (result) print(`\nNewest reply, ${describeResult(result)}\n${result.report}`);
 }

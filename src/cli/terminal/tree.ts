@@ -1,4 +1,5 @@
 import { styleText } from 'node:util';
+import { shortId } from '../../core/ids.ts';
 import type { BudgetStatus, ChildStatus, ThreadStatus } from '../../core/status.ts';
 import { count, describeUsage, dollars } from './describe.ts';
 import { oneLine } from './text.ts';
@@ -52,7 +53,7 @@ export function drawTree(
     const early = !live && result && result.status !== 'completed' && result.status !== 'cancelled';
     const row: Row = {
       branch,
-      name: oneLine(id === status.id ? agent.agent : id.slice(id.lastIndexOf('/') + 1), 40),
+      name: oneLine(id === status.id ? agent.agent : shortId(id), 40),
       state: early && state === 'idle' ? result.status : state,
       label: `${state.replace('_', ' ')}${early ? ` (${result.stopReason})` : ''}`,
       spent: describeUsage(agent.usage),

@@ -13,7 +13,7 @@ export interface EmbeddedServerOptions {
   ui?: boolean;
   /** The port to use if it is free. Default: 7233 with a `dataDir`, and otherwise any. */
   port?: number;
-  /** Leaves out the two settings that make steps fast, to behave like a server that someone else runs. */
+  /** Leaves out the settings that make it fast, to behave like a server that someone else runs. */
   stock?: boolean;
 }
 
@@ -30,7 +30,12 @@ const DEFAULT_PORT = 7233;
 const RETENTION_SECONDS = 3650 * 24 * 3600;
 const START_TIMEOUT = 60_000;
 const ATTEMPTS = 3;
-const FAST = ['system.enableActivityEagerExecution=true', 'history.transferProcessorMaxPollRPS=1000'];
+const FAST = [
+  'system.enableActivityEagerExecution=true',
+  'history.transferProcessorMaxPollRPS=1000',
+  // By default only one query may wait behind a workflow task, and a client retries the others after seconds.
+  'history.MaxBufferedQueryCount=100',
+];
 
 /** Runs the server until it exits or `signal` aborts. Throws if it never became ready. */
 export async function runTemporal(
