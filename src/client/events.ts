@@ -4,10 +4,11 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { SubagentsError } from '../core/errors.ts';
 import type { AgentEvent, TextEvent, ThreadEvent } from '../core/events.ts';
 import { isBelow } from '../core/ids.ts';
-import type { QueryAnswer, StoredEvent } from '../core/views.ts';
+import type { StoredEvent } from '../core/views.ts';
 import { decodeCursor, encodeCursor, type Place } from './cursor.ts';
 import { Doorbell, onAnyTask } from './doorbell.ts';
 import { readLiveText } from './live-text.ts';
+import { readEvents } from './read-events.ts';
 import { hasCode, type Remote } from './remote.ts';
 
 const TEXT_POLL = 80;
@@ -94,12 +95,13 @@ class TreeWatcher {
     const isThread = remote.id === this.thread.id;
     const bell = new Doorbell(remote, onAnyTask);
     const signal = AbortSignal.any([this.signal, follower.abort.signal]);
+    const options = { signal: this.signal, patient: true };
     const over = (): boolean =>
       !!place.done || !!follower.dropped || place.event >= (follower.lastEvent ?? Infinity);
 
     for (let closed = false, misses = 0; !over();) {
       const lastRead = follower.lastEvent !== undefined;
-      const answers = await this.read(remote, place.event).catch((error: unknown) => {
+      const answers = await readEvents(remote, place.event, options).catch((error: unknown) => {
         if (!isThread && (hasCode(error, 'unknown_thread') || hasCode(error, 'thread_ended'))) return [];
         throw error;
       });
@@ -121,22 +123,6 @@ class TreeWatcher {
         if (this.signal.aborted || !signal.aborted) throw error;
       }
     }
-  }
-
-  /** The events from a number on, oldest execution first, as far back as retention has kept them. */
-  private async read(remote: Remote, from: number): Promise<QueryAnswer<'events'>[]> {
-    const options = { signal: this.signal, patient: true };
-    const answers = [await remote.query('events', from, options)];
-    for (let [oldest] = answers; oldest && oldest.first > from && oldest.previousRunId;) {
-      oldest = await remote
-        .query('events', from, { ...options, runId: oldest.previousRunId })
-        .catch((error: unknown) => {
-          if (hasCode(error, 'unknown_thread')) return undefined;
-          throw error;
-        });
-      if (oldest) answers.unshift(oldest);
-    }
-    return answers;
   }
 
   /** Gives the text of the call in flight until the bell rings. */

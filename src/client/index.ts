@@ -6,3 +6,4 @@ export { AgentClient, type AgentClientOptions, type ThreadSummary } from './agen
 export { checkMessage } from './checks.ts';
 export type { ChildHandle } from './child.ts';
 export type { Thread, ThreadOptions, Turn } from './thread.ts';
+export type { SubagentProgress, ThreadUIChunk, ThreadUIMessage } from './ui/types.ts';

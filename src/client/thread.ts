@@ -19,6 +19,9 @@ import { watchTree } from './events.ts';
 import { hasCode, Remote } from './remote.ts';
 import { StatusReader } from './status.ts';
 import { readTranscript } from './transcript.ts';
+import { readUIMessages, type UIMessagesOptions } from './ui/messages.ts';
+import { streamReply, type UIStreamOptions } from './ui/stream.ts';
+import type { ThreadUIChunk, ThreadUIMessage } from './ui/types.ts';
 import { awaitReply, awaitSettled } from './waiting.ts';
 
 type PassedThrough = 'typedSearchAttributes' | 'searchAttributes' | 'priority';
@@ -113,6 +116,16 @@ export class Thread<Output = unknown> {
   }: { after?: string; signal?: AbortSignal } = {}): AsyncGenerator<ThreadEvent> {
     await this.verify();
     yield* watchTree(this.remote, after, signal);
+  }
+
+  /** The reply to one message, for the AI SDK's `useChat`. It ends when the thread settles or turns to the next message. */
+  uiStream(options: UIStreamOptions = {}): ReadableStream<ThreadUIChunk> {
+    return streamReply(this.remote, () => this.verify(), options);
+  }
+
+  /** The conversation so far, for the AI SDK's `useChat`. It is empty if the thread has not started. */
+  uiMessages(options: UIMessagesOptions = {}): Promise<ThreadUIMessage[]> {
+    return readUIMessages(this.remote, () => this.verify(), options);
   }
 
   /** False if the approval had already been answered, as the first answer wins. */

@@ -1,12 +1,12 @@
 import type { Result, Usage } from './result.ts';
-import type { Approval } from './status.ts';
+import type { Approval, FileReference } from './status.ts';
 
 /** Why a run began: a human's message, a wake for a child's result, or a parent's task or follow-up. */
 export type Provenance = 'human' | 'system' | 'parent';
 
 /** What an agent's workflow remembers. `call` numbers its model calls, retries included. */
 export type AgentEvent =
-  | { type: 'message'; messageId: string; text: string; liveChildren: string[] }
+  | { type: 'message'; messageId: string; text: string; files?: FileReference[]; liveChildren: string[] }
   | { type: 'rejected'; reason: string; messageId?: string }
   | { type: 'run_started'; run: number; provenance: Provenance }
   | { type: 'model_started'; call: number; purpose: 'step' | 'report' | 'compaction' }

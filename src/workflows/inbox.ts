@@ -48,6 +48,7 @@ export function receiveMessage(agent: Agent, message: Signal<'send'>): void {
     type: 'message',
     messageId: id,
     text,
+    files: message.files,
     liveChildren: liveChildren(state).map((child) => child.id),
   });
   refillPool(agent);
