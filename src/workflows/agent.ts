@@ -11,6 +11,7 @@ import type { AgentState } from '../core/state.ts';
 import type { Source } from '../core/status.ts';
 import { addUsage } from '../core/usage.ts';
 import type { StoredEvent } from '../core/views.ts';
+import { TaskBoundaries } from './task-boundaries.ts';
 
 /** What a task in flight means to the rest. Continue-as-new waits for all but `restartable` ones. */
 export type TaskKind = 'interruptible' | 'brief' | 'restartable';
@@ -32,6 +33,7 @@ export class Agent {
   /** The execution that has the events and messages before these. */
   previousRunId = workflowInfo().continuedFromExecutionRunId;
   readonly tasks = new Map<string, { kind: TaskKind; scope: CancellationScope }>();
+  readonly boundaries = new TaskBoundaries();
   /** When this execution began, and how large its history was once the state was in it. */
   readonly start = {
     at: Date.now(),

@@ -15,6 +15,7 @@ export async function refresh(agent: Agent): Promise<{ error: string; fatal: boo
   const { state } = agent;
   const { ledger, slots, pool } = state;
   const resolved = await localActivity(
+    agent,
     'resolveAgent',
     {
       ...agent.caller,

@@ -51,7 +51,7 @@ export async function afford(
     : { ref: EMPTY_REF, tokens: 0, bytes: 0 };
   const tailBytes = request.bytes - bytes;
   const ending = state.run?.ending;
-  const verdict = await localActivity('checkBudget', {
+  const verdict = await localActivity(agent, 'checkBudget', {
     ...agent.caller,
     terms: { ...usualTerms(agent, tokens + Math.ceil(tailBytes / 4)), ...terms },
     tail: request.tail(ref),

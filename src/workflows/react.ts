@@ -14,6 +14,7 @@ import { launchTools } from './tools.ts';
 /** Starts whatever the state now calls for. It runs after every change, and is harmless when nothing changed. */
 export function react(agent: Agent): void {
   const now = Date.now();
+  agent.boundaries.keep();
   agent.deferred = false;
   if (!agent.state.done) {
     if (now >= timeLimitAt(agent)) beginEnding(agent, 'time_limit');

@@ -57,7 +57,7 @@ function runLocally(agent: Agent, input: ToolInput): Promise<ToolOutcome> {
   const summary = `${agent.state.agent}: ${input.tool}`;
   // It ends within about a second whatever happens, so there is nothing to gain from cancelling it.
   return CancellationScope.nonCancellable(() =>
-    localActivity('runTool', input, { summary, startToCloseTimeout: '1 minute' }),
+    localActivity(agent, 'runTool', input, { summary, startToCloseTimeout: '1 minute' }),
   );
 }
 
@@ -68,6 +68,7 @@ function afterLoss({ effect }: ToolRules): string {
 
 async function runRemotely(agent: Agent, input: ToolInput, { rules, misses }: Ready): Promise<ToolOutcome> {
   const { heartbeatTimeout } = agent.state.limits;
+  agent.boundaries.noteCommand();
   try {
     return await activity('runTool', input, {
       summary: `${agent.state.agent}: ${input.tool}`,

@@ -1,9 +1,10 @@
 // Loads in plain Node. Tests use harness.ts, which adds the suite's server and the clean-up.
 import { randomUUID } from 'node:crypto';
+import { globSync } from 'node:fs';
 import { Client, Connection, WorkflowNotFoundError, type ClientOptions } from '@temporalio/client';
 import type { temporal } from '@temporalio/proto';
 import { DefaultLogger, makeTelemetryFilterString, NativeConnection, Runtime } from '@temporalio/worker';
-import type { LogEntry, Worker, WorkerOptions } from '@temporalio/worker';
+import { Worker, type LogEntry, type WorkerOptions } from '@temporalio/worker';
 import type { Config } from 'durable-subagents';
 import { AgentClient } from 'durable-subagents/client';
 import { createWorker } from 'durable-subagents/worker';
@@ -164,6 +165,15 @@ export class App {
   /** The events of all executions of a workflow. */
   async history(workflowId: string): Promise<temporal.api.history.v1.IHistoryEvent[]> {
     return (await this.histories(workflowId)).flatMap((history) => history.events ?? []);
+  }
+
+  /** Replays every execution on this task queue, and throws if one does not take the path that it took live. */
+  async replay(): Promise<void> {
+    const [codePath = ''] = globSync(`${import.meta.dirname}/../../dist/workflow-bundle-*.js`);
+    const options = { workflowBundle: { codePath }, dataConverter: this.#options.dataConverter };
+    const histories = this.client.workflow.list({ query: `TaskQueue = '${this.taskQueue}'` }).intoHistories();
+    for await (const { workflowId, error } of Worker.runReplayHistories(options, histories))
+      if (error) throw new Error(`${workflowId} does not replay.`, { cause: error });
   }
 
   async stop(): Promise<void> {
