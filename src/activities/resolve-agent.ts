@@ -144,8 +144,8 @@ export async function resolveAgent({ catalog }: Host, input: ResolveInput): Prom
   try {
     return await resolve(catalog, input, pool);
   } catch (error) {
-    const fatal =
-      error instanceof SubagentsError && (error.code === 'unknown_agent' || error.code === 'invalid_config');
+    const code = error instanceof SubagentsError && error.code;
+    const fatal = code === 'unknown_agent' ? code : code === 'invalid_config' && 'invalid_input';
     return { error: safeMessage(error), fatal, limits: catalog.limits, pool };
   }
 }

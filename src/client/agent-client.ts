@@ -50,13 +50,16 @@ export class AgentClient<Config extends AnyConfig = AnyConfig> {
       ...(query ? [`(${query})`] : []),
     ];
     const seen = new Set<string>();
-    for await (const { workflowId: id, memo, status, startTime } of this.client.workflow.list({
-      query: filters.join(' AND '),
-    })) {
-      if (seen.has(id)) continue;
-      seen.add(id);
-      const { agent = 'lead', state = 'running' }: ThreadMemo = memo ?? {};
-      yield { id, agent, state: status.name === 'RUNNING' ? state : 'closed', startedAt: startTime };
+    const executions = this.client.workflow.list({ query: filters.join(' AND ') });
+    try {
+      for await (const { workflowId: id, memo, status, startTime } of executions) {
+        if (seen.has(id)) continue;
+        seen.add(id);
+        const { agent = 'lead', state = 'running' }: ThreadMemo = memo ?? {};
+        yield { id, agent, state: status.name === 'RUNNING' ? state : 'closed', startedAt: startTime };
+      }
+    } catch (error) {
+      throw new Remote(this.client, '').translate(error);
     }
   }
 

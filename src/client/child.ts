@@ -1,7 +1,7 @@
 import { SubagentsError } from '../core/errors.ts';
 import type { ChildStatus, ThreadStatus, TranscriptMessage } from '../core/status.ts';
 import { checkMessage } from './checks.ts';
-import { hasCode, type Remote } from './remote.ts';
+import { unlessEnded, type Remote } from './remote.ts';
 import { descendants, isLive } from './status.ts';
 import { readTranscript } from './transcript.ts';
 
@@ -46,12 +46,9 @@ export class ChildHandle {
   /** Cancels it and all below it, also if it has itself finished. */
   async cancel(): Promise<void> {
     const { child, parent } = await this.find();
-    const ended = (error: unknown): void => {
-      if (!hasCode(error, 'thread_ended') && !hasCode(error, 'unknown_thread')) throw error;
-    };
     const stop = async (node: ChildStatus): Promise<unknown> =>
       isLive(node)
-        ? this.thread.other(node.id).signal('stop', {}).catch(ended)
+        ? this.thread.other(node.id).signal('stop', {}).catch(unlessEnded)
         : Promise.all(node.children.map(stop));
     // Only its parent can cancel a child that still waits for its first grant.
     if (!isLive(child) || (parent && !isLive(parent))) await stop(child);

@@ -14,6 +14,7 @@ import { checked } from './checks.ts';
 const QUERY_TIMEOUT = 20_000;
 const GRPC = {
   cancelled: 1,
+  invalidArgument: 3,
   deadlineExceeded: 4,
   notFound: 5,
   resourceExhausted: 8,
@@ -30,6 +31,11 @@ export interface CallOptions {
 
 export function hasCode(error: unknown, code: SubagentsError['code']): boolean {
   return error instanceof SubagentsError && error.code === code;
+}
+
+/** Passes over the error of a signal to an agent that has ended meanwhile. */
+export function unlessEnded(error: unknown): void {
+  if (!hasCode(error, 'thread_ended') && !hasCode(error, 'unknown_thread')) throw error;
 }
 
 /** One agent's workflow, as a client reaches it, with Temporal's errors put in the product's words. */
@@ -93,15 +99,16 @@ export class Remote {
         (error: unknown) => error,
       );
     const cause = failure instanceof WorkflowFailedError ? failure.cause : failure;
-    if ((cause as { type?: string } | undefined)?.type === 'invalid_input')
-      return new SubagentsError('invalid_input', messageOf(cause));
+    const type = (cause as { type?: string } | undefined)?.type;
+    if (type === 'invalid_input' || type === 'unknown_agent')
+      return new SubagentsError(type, messageOf(cause));
     return new SubagentsError(
       'thread_ended',
       `The thread "${this.id}" has ended${cause ? `: ${messageOf(cause)}` : '.'}`,
     );
   }
 
-  private translate(error: unknown): unknown {
+  translate(error: unknown): unknown {
     const grpc = [error, (error as Error | undefined)?.cause].find(isGrpcServiceError);
     const code: number | undefined = grpc?.code;
     const unreachable = (message: string): SubagentsError =>
@@ -117,6 +124,9 @@ export class Remote {
     }
     if (/closed before WorkflowTaskStarted/i.test(grpc?.details ?? '')) {
       return new SubagentsError('thread_ended', `The thread "${this.id}" was terminated before it began.`);
+    }
+    if (code === GRPC.invalidArgument && /invalid query|search attribute/i.test(grpc?.details ?? '')) {
+      return new SubagentsError('invalid_input', `Temporal refused it: ${grpc?.details}`, { cause: error });
     }
     if (code === GRPC.deadlineExceeded || code === GRPC.failedPrecondition || code === GRPC.cancelled) {
       return unreachable(

@@ -35,20 +35,19 @@ export class StatusReader {
 
   private async childrenOf(
     parent: Pick<AgentStatus, 'children'>,
+    orphaned = false,
   ): Promise<{ children: ChildStatus[]; untold: Usage }> {
-    const nodes = await Promise.all(parent.children.map((child) => this.node(child)));
+    const nodes = await Promise.all(parent.children.map((child) => this.node(child, orphaned)));
     return {
       children: nodes.map((node) => node.status),
       untold: addUsage(...nodes.map((node) => node.untold)),
     };
   }
 
-  private async node({
-    live,
-    hasChildren,
-    assignment,
-    ...known
-  }: AgentStatus['children'][number]): Promise<Node> {
+  private async node(
+    { live, hasChildren, assignment, ...known }: AgentStatus['children'][number],
+    orphaned: boolean,
+  ): Promise<Node> {
     const key = `${known.id} ${assignment}`;
     const remembered = live ? undefined : hasChildren ? this.finished.get(key) : [];
     if (remembered) return { status: { ...known, children: remembered }, untold: NO_USAGE };
@@ -62,12 +61,14 @@ export class StatusReader {
         throw error;
       });
     if (!own) return { status: known, untold: NO_USAGE };
-    const { children, untold: below } = await this.childrenOf(own);
+    const { children, untold: below } = await this.childrenOf(own, !live || orphaned);
     if (!live && !descendants(children).some(isLive)) this.finished.set(key, children);
     if (!live || own.assignment !== assignment) return { status: { ...known, children }, untold: NO_USAGE };
 
     const untold = addUsage(own.usage, below);
     const state = own.state === 'waiting' || own.state === 'awaiting_approval' ? own.state : 'running';
-    return { status: { ...known, state, usage: addUsage(known.usage, untold), children }, untold };
+    // A parent that was terminated never hears of its child's end.
+    const ended = orphaned && own.result && { state: own.result.status, result: own.result };
+    return { status: { ...known, state, ...ended, usage: addUsage(known.usage, untold), children }, untold };
   }
 }

@@ -16,7 +16,7 @@ import { checked, refuseIf } from './checks.ts';
 import { ChildHandle } from './child.ts';
 import { encodeCursor } from './cursor.ts';
 import { watchTree } from './events.ts';
-import { hasCode, Remote } from './remote.ts';
+import { hasCode, Remote, unlessEnded } from './remote.ts';
 import { StatusReader } from './status.ts';
 import { readTranscript } from './transcript.ts';
 import { readUIMessages, type UIMessagesOptions } from './ui/messages.ts';
@@ -95,7 +95,7 @@ export class Thread<Output = unknown> {
 
   /** The newest result, once nothing runs, waits for approval or will wake the thread. */
   async settled({ signal }: { signal?: AbortSignal } = {}): Promise<Result<Output>> {
-    await this.verify();
+    await this.verify({ waits: true });
     return (await awaitSettled(this.remote, signal)) as Result<Output>;
   }
 
@@ -114,7 +114,7 @@ export class Thread<Output = unknown> {
     after,
     signal,
   }: { after?: string; signal?: AbortSignal } = {}): AsyncGenerator<ThreadEvent> {
-    await this.verify();
+    await this.verify({ waits: true });
     yield* watchTree(this.remote, after, signal);
   }
 
@@ -165,9 +165,7 @@ export class Thread<Output = unknown> {
     await this.verify();
     const { runId, running } = await this.describe();
     if (!running) return;
-    await this.remote.signal('close', {}).catch((error: unknown) => {
-      if (!hasCode(error, 'thread_ended')) throw error;
-    });
+    await this.remote.signal('close', {}).catch(unlessEnded);
     await this.remote.call(() => this.remote.client.workflow.getHandle(this.id, runId).result());
   }
 
@@ -187,8 +185,11 @@ export class Thread<Output = unknown> {
         `The thread "${this.id}" has no approval "${answer.id}". Its status lists those that wait.`,
       );
     }
-    if (state === 'open') await this.remote.signal('answer', answer);
-    return state === 'open';
+    if (state === 'closed') return false;
+    await this.remote.signal('answer', answer);
+    // The thread passes it on, but only later: the asker must have it before the caller can answer again.
+    if (asker.id !== this.id) await asker.signal('answer', answer).catch(unlessEnded);
+    return true;
   }
 
   private async describe(): Promise<{ memo: ThreadMemo; running: boolean; runId: string }> {
@@ -201,9 +202,10 @@ export class Thread<Output = unknown> {
   }
 
   /** Keeps one tenant's handle from reaching another's thread. It is checked each time, as an id can be used again. */
-  private async verify({ mayStart = false } = {}): Promise<void> {
+  private async verify({ mayStart = false, waits = false } = {}): Promise<void> {
     const { agent, context } = this.options;
-    if (!context && !(agent && mayStart)) return;
+    // A call that waits out outages first proves that there is a server, or a wrong address would hang it.
+    if (!context && !(agent && mayStart) && !waits) return;
     const found = await this.describe().catch((error: unknown) => {
       if (mayStart && hasCode(error, 'unknown_thread')) return undefined;
       throw error;

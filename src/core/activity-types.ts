@@ -51,10 +51,12 @@ export interface ResolveInput extends Omit<Caller, 'agent'> {
   knownHead?: string;
 }
 
+export type Fatal = 'unknown_agent' | 'invalid_input' | false;
+
 export type Resolved =
   | { profile: Profile; head?: Head }
   /** A `fatal` error is in what was asked for, so no later attempt would do better. */
-  | { error: string; fatal: boolean; limits: Limits; pool: Pool };
+  | { error: string; fatal: Fatal; limits: Limits; pool: Pool };
 
 /** What the provider counted in the last request. */
 export interface Count {

@@ -1,3 +1,4 @@
+import type { Fatal } from '../core/activity-types.ts';
 import { EMPTY_REF } from '../core/context-log.ts';
 import { hash } from '../core/hash.ts';
 import { withoutReasoning, type Entry } from '../core/messages.ts';
@@ -11,7 +12,7 @@ export function restartContext(agent: Agent, entries: Entry[]): void {
 }
 
 /** Reads the agent's definition from the worker into history. Gives the failure, if that cannot be done. */
-export async function refresh(agent: Agent): Promise<{ error: string; fatal: boolean } | undefined> {
+export async function refresh(agent: Agent): Promise<{ error: string; fatal: Fatal } | undefined> {
   const { state } = agent;
   const { ledger, slots, pool } = state;
   const resolved = await localActivity(

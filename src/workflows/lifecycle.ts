@@ -1,4 +1,5 @@
 import { ApplicationFailure, CancellationScope, condition } from '@temporalio/workflow';
+import type { ErrorCode } from '../core/errors.ts';
 import { taskProblem } from '../core/input-checks.ts';
 import { hasInput } from '../core/state-queries.ts';
 import type { AgentState } from '../core/state.ts';
@@ -12,7 +13,7 @@ import { pullState, type Carried } from './rollover.ts';
 import { openRun } from './runs.ts';
 import { close, Mailbox } from './signal-handlers.ts';
 
-export function refuse(type: 'invalid_input' | 'thread_ended', message: string): never {
+export function refuse(type: ErrorCode, message: string): never {
   throw ApplicationFailure.nonRetryable(message, type);
 }
 
@@ -39,7 +40,7 @@ async function introduce(agent: Agent, mailbox: Mailbox): Promise<void> {
   const { state } = agent;
   const failure = await refresh(agent);
   if (failure && state.role !== 'child' && (failure.fatal || state.batch))
-    refuse('invalid_input', failure.error);
+    refuse(failure.fatal || 'invalid_input', failure.error);
   const { maxTaskBytes } = state.limits;
   if (state.role === 'task') check(taskProblem(state, maxTaskBytes));
   for (const [index, task] of state.batch?.queue.entries() ?? [])
