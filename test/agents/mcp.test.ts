@@ -1,14 +1,10 @@
-import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
-import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
-import { createServer as createReference } from '@modelcontextprotocol/server-everything/dist/server/index.js';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { range, until } from '../support/waiting.ts';
 import { folder, isRunning, load, referenceServer, SAVED_AS, toolsOf } from './fixtures.ts';
+import { httpReference } from './http-reference.ts';
 
 const TOKEN = 'dummy-token-123';
 vi.stubEnv('SUBAGENTS_TEST_TOKEN', TOKEN);
@@ -27,30 +23,6 @@ function logFile() {
   const LOG = join(folder({ log: '' }), 'log');
   const lines = () => readFileSync(LOG, 'utf8').split('\n');
   return { LOG, lines, pids: () => lines().filter(Number) };
-}
-
-/** The reference server, over HTTP on loopback. */
-async function httpReference() {
-  const state = { sessions: new Map(), keys: new Set(), refuse: false };
-  const server = createServer(async (request, response) => {
-    const { authorization = '', 'mcp-session-id': id } = request.headers;
-    if (state.refuse) return response.writeHead(401).end(`Bad token ${authorization.split(' ')[1]}`);
-    state.keys.add(authorization);
-    let transport = state.sessions.get(id);
-    if (id && !transport) return response.writeHead(404).end();
-    if (!transport) {
-      transport = new StreamableHTTPServerTransport({
-        sessionIdGenerator: randomUUID,
-        onsessioninitialized: (id) => void state.sessions.set(id, transport),
-        onsessionclosed: (id) => void state.sessions.delete(id),
-      });
-      await createReference().server.connect(transport);
-    }
-    await transport.handleRequest(request, response);
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
-  return Object.assign(state, { url: `http://127.0.0.1:${server.address().port}/mcp` });
 }
 
 describe.concurrent('over stdio', () => {
@@ -147,7 +119,7 @@ describe.concurrent('over stdio', () => {
 
 describe('over HTTP', () => {
   test('each tenant sends its own header, a restart is survived, and shutdown ends the sessions', async () => {
-    const server = await httpReference();
+    const server = await httpReference(onTestFinished);
     const catalog = await withServers(({ context }) => ({
       ref: { url: server.url, headers: { Authorization: context.tenant } },
     }));
@@ -163,7 +135,7 @@ describe('over HTTP', () => {
   });
 
   test('a header that the server quotes is in no error', async () => {
-    const server = await httpReference();
+    const server = await httpReference(onTestFinished);
     const ref = { type: 'http', url: server.url, headers: { Authorization: `Bearer ${TOKEN}` } };
     const { call } = await toolsOf(await withServers({ ref }), 'a');
     server.refuse = true;
