@@ -116,3 +116,24 @@ test('after a kill, status calls no model and harms nothing, and run resumes the
   expect(provider.requests).toHaveLength(1);
   expect(await run(['run', ...flags])).toMatchObject({ code: 0, stdout: 'Resumed.\n' });
 });
+
+test('a shell cancels one child, and resumes it with a message', async () => {
+  const held = gate();
+  const { start, run, id } = await project({
+    respond(request) {
+      if (request.task === 'go')
+        return request.step === 1 ? spawn('explorer', 'Look') : request.results.at(-1)!.status;
+      return request.text.includes('Try again') ? 'Found.' : held.wait().then(() => 'Late.');
+    },
+  });
+  const worker = start(['worker', ...MODEL]);
+  await until(() => worker.output.stderr.includes('Worker ready'));
+  const sending = start(['send', id, 'go']);
+  await held.reached;
+  expect((await run(['stop', id, '--child', 'explorer-9'])).stderr).toMatch(
+    /no child "explorer-9".*explorer-1/,
+  );
+  expect((await run(['stop', id, '--child', 'explorer-1'])).code).toBe(0);
+  expect((await sending.ended).stdout).toBe('cancelled\n');
+  expect((await run(['send', id, 'Try again', '--child', 'explorer-1'])).stdout).toBe('completed\n');
+});

@@ -51,9 +51,10 @@ test("a model's control codes reach neither stream", async () => {
   const { run } = await project({
     respond: (request) => (request.task === 'go' && request.step === 1 ? spawn('explorer', text) : text),
   });
+  const other = await project({ respond: () => text });
   const [plain, json] = await Promise.all([
     run(['run', 'go', ...MODEL]),
-    (await project({ respond: () => text })).run(['run', 'go', '--json', ...MODEL]),
+    other.run(['run', 'go', '--json', ...MODEL]),
   ]);
   expect(plain.stdout).toBe('a\\u001b[2Jb\\u009b1mc\\u000dd\\u202ee\n');
   expect(plain.stderr + json.stdout).not.toMatch(/[^\P{Cc}\n]|\u202e/u);

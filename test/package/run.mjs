@@ -26,7 +26,7 @@ async function check(name, source) {
   const dir = join(scratch, name);
   mkdirSync(dir);
   await run(dir, ['npm', 'init', '-y']);
-  await run(dir, ['npm', 'install', '--no-audit', '--no-fund', source]);
+  await run(dir, ['npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', source]);
   writeFileSync(join(dir, 'notes.txt'), 'The answer is 42.');
   writeFileSync(
     join(dir, 'subagents.config.ts'),

@@ -10,10 +10,8 @@ export async function send({ flags, text }: Invocation): Promise<number> {
   const attachment = await attach(flags, { needs, mayCreate: flags.child === undefined });
   const { session, target } = attachment;
   const thread = await threadToWrite(session, target, flags, attachment.agent);
-  const turn =
-    flags.child === undefined
-      ? await thread.send(message)
-      : void (await thread.child(flags.child).send(message));
+  if (flags.child !== undefined) await thread.child(flags.child).send(message);
+  const turn = flags.child === undefined ? await thread.send(message) : undefined;
   if (!flags['no-wait']) return awaitOutcome(attachment, flags, { turn });
   if (flags.json) printJson({ thread: target.id, id: turn?.id, cursor: turn?.cursor });
   else note(`Sent to ${flags.child ?? target.id}.${attachment.ownWorker ? ' It waits for a worker.' : ''}`);

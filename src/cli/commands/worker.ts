@@ -5,7 +5,7 @@ import { messageOf } from '../../core/errors.ts';
 import { badInput, portOf, type Invocation } from '../arguments.ts';
 import { atExit } from '../cleanup.ts';
 import { onInterrupt } from '../interrupts.ts';
-import { checkSetup, startWorker, type LocalWorker } from '../local-worker.ts';
+import { checkSetup, startWorker } from '../local-worker.ts';
 import { installRuntime, type RuntimeSettings } from '../runtime.ts';
 import { openSession, taskQueueOf } from '../session.ts';
 
@@ -20,14 +20,14 @@ export async function worker({ flags }: Invocation): Promise<number> {
   const metricsAddress =
     metricsPort === undefined ? undefined : `${isIPv6(host) ? `[${host}]` : host}:${metricsPort}`;
   const logger = startLogsAndMetrics({ level: 'INFO', json: format === 'json', metricsAddress });
-  let local: LocalWorker | undefined;
-  if (healthPort !== undefined)
-    await serveHealth(host, healthPort, () => local?.worker.getState() ?? 'STARTING');
+  let state = () => 'STARTING';
+  if (healthPort !== undefined) await serveHealth(host, healthPort, () => state());
   const signalled = new Promise<void>((resolve) => onInterrupt(resolve));
 
   const session = await openSession(flags);
   const taskQueue = taskQueueOf(flags);
-  local = await startWorker(session, taskQueue, setup);
+  const local = await startWorker(session, taskQueue, setup);
+  state = () => local.worker.getState();
   const { address } = session.connectionOptions;
   logger.info('Worker ready', {
     address,
