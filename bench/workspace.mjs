@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { cpus, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { rgPath } from '@vscode/ripgrep';
@@ -95,7 +95,7 @@ async function measure(root, scale) {
   }
 }
 
-console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.version}, medians of ${RUNS}`);
+export async function run() {
 for (const scale of [1, 10]) {
   const root = mkdtempSync(join(tmpdir(), 'subagents-bench-'));
   try {
@@ -103,4 +103,5 @@ for (const scale of [1, 10]) {
   } finally {
     rmSync(root, { recursive: true });
   }
+}
 }
