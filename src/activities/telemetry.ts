@@ -35,6 +35,13 @@ export function inSpan<T>(
     });
 }
 
+/** An SDK sends spans in batches, and a process often exits as soon as its worker has drained. */
+export async function flushSpans(): Promise<void> {
+  type Provider = { getDelegate?(): Provider; forceFlush?(): Promise<void> };
+  const provider = trace.getTracerProvider() as Provider;
+  await (provider.getDelegate?.() ?? provider).forceFlush?.();
+}
+
 export function recordModelCall(span: CallSpan, { agent, purpose }: ModelInput, outcome: ModelOutcome): void {
   const { input, cachedInput, cacheWrite, output } = outcome.usage;
   span.set({

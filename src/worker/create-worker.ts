@@ -4,6 +4,7 @@ import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import { createHost } from '../activities/host.ts';
 import { createActivities } from '../activities/index.ts';
+import { flushSpans } from '../activities/telemetry.ts';
 import { loadCatalog } from '../agents/catalog.ts';
 import type { Config } from '../agents/definitions.ts';
 import { DEFAULT_TASK_QUEUE, MIB } from '../core/limits.ts';
@@ -45,6 +46,10 @@ function workflowSource(options: Partial<WorkerOptions>): Partial<WorkerOptions>
   return { workflowsPath: fileURLToPath(new URL('../workflows/index.js', import.meta.url)) };
 }
 
+function warnOfSpans(error: unknown): void {
+  Runtime.instance().logger.warn('The last spans were not sent', { error });
+}
+
 /** A plain Temporal Worker that runs the agents of a config. */
 export async function createWorker({
   config,
@@ -56,7 +61,8 @@ export async function createWorker({
   const host = createHost(catalog, contextCacheBytes);
   const closing: WorkerPlugin = {
     name: 'durable-subagents',
-    runWorker: (worker, next) => next(worker).finally(() => catalog.close()),
+    runWorker: (worker, next) =>
+      next(worker).finally(() => Promise.all([catalog.close(), flushSpans().catch(warnOfSpans)])),
   };
   return Worker.create({
     ...DEFAULTS,
