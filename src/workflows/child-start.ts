@@ -6,13 +6,13 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { messageOf } from '../core/errors.ts';
+import { markdown } from '../core/markdown.ts';
 import { VERSION } from '../core/signals.ts';
 import type { Child, Identity, Letter } from '../core/state.ts';
 import { jsonBytes } from '../core/text.ts';
 import { CHILD_WORKFLOW } from '../core/views.ts';
 import type { Agent } from './agent.ts';
 import { edgeName } from './children.ts';
-import { markdown } from './display.ts';
 import { send } from './outbox.ts';
 
 export interface ChildInput {

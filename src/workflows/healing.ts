@@ -59,7 +59,7 @@ async function watch(agent: Agent, inherited: Child[], watchesParent: boolean): 
       'watchAgents',
       { parent: watchesParent ? parent : undefined, children: inherited.map((child) => child.id) },
       {
-        summary: 'watch for dead agents (retries while all live)',
+        summary: 'liveness check: retrying is normal',
         startToCloseTimeout: '20 seconds',
         retry: { initialInterval: limits.watchInterval, backoffCoefficient: 1 },
       },

@@ -64,6 +64,8 @@ function setAlarm(agent: Agent, now: number): void {
   if (at === Infinity) {
     if (!state.run) for (const [, task] of alarms) task.scope.cancel();
   } else if (!alarms.some(([key]) => Number(key.slice('alarm '.length)) <= at)) {
-    agent.launch(`alarm ${at}`, 'restartable', () => sleep(at - now));
+    agent.launch(`alarm ${at}`, 'restartable', () =>
+      sleep(at - now, { summary: 'until the next deadline or retry' }),
+    );
   }
 }

@@ -33,7 +33,7 @@ function isQuiet(agent: Agent): boolean {
 export async function rollOverIfDue(agent: Agent): Promise<void> {
   if (!isDue(agent) || agent.inFlight('interruptible')) return;
   // A signal that arrives during the last workflow task makes it run again, so it must hold no local activity.
-  await sleep(1);
+  await sleep(1, { summary: 'before continue-as-new' });
   await condition(() => isQuiet(agent) || agent.inFlight('interruptible'));
   if (!isQuiet(agent)) return;
 

@@ -80,7 +80,7 @@ describe.concurrent("with plain JSON, Temporal's CLI", () => {
 test('the Web UI is given summaries and current details, also after a rollover', async () => {
   const { thread } = open(({ task, step }) => {
     if (task === 'go') return step === 1 ? background('worker', 'Ship [it](x)') : 'Started.';
-    return step < 4 ? call('deploy', { target: 'staging' }) : call('deploy', { target: 'prod' });
+    return step < 4 ? call('deploy', { target: 'staging' }) : call('deploy', { target: '--prod `x`' });
   });
   await thread.send('go');
   const approval = await waitingApproval(thread);
@@ -90,9 +90,13 @@ test('the Web UI is given summaries and current details, also after a rollover',
     return (await handle.query<{ currentDetails: string }>('__temporal_workflow_metadata')).currentDetails;
   };
   const [root, child] = [await details(thread.id), await details(approval.agentId)];
-  for (const text of ['awaiting approval', 'spent of 5,000,000', approval.id, 'Ship \\[it\\]'])
+  const asked = approval.id + ' ` for `` deploy {"target":"--prod `x`"} ``';
+  for (const text of ['awaiting approval', 'spent of', 'Ship \\[it\\]', asked]) {
     expect(root).toContain(text);
-  for (const text of ['awaiting approval', 'Ship \\[it\\]', approval.id]) expect(child).toContain(text);
+    expect(child).toContain(text);
+  }
+  expect(root).toContain(`/workflows/${encodeURIComponent(approval.agentId)}>), awaiting approval`);
+  expect(child).toContain('Deployed staging.');
 
   const summaries = async (id: string) =>
     (await app.history(id)).map((event) => String(event.userMetadata?.summary?.data ?? '')).join();
