@@ -5,7 +5,9 @@ import {
   billOf,
   call,
   descendants,
+  prose,
   read,
+  until,
   spawn,
   background,
   startApp,
@@ -88,27 +90,39 @@ describe.concurrent('a hand-back', () => {
   });
 
   test.for([
-    ['step_limit', { maxSteps: 2 }],
-    ['time_limit', { timeLimit: '6 seconds' }],
+    ['step_limit', { maxSteps: 1 }],
+    ['time_limit', { timeLimit: 500 }],
   ])('at a %s collects reports from the bottom up', async ([stopReason, limit]) => {
-    const digging = Promise.withResolvers();
     const app = await startApp({
-      config: () => ({ agents: team({ lead: limit }) }),
-      async respond({ task, step, isReport, results }) {
+      config: () => ({ agents: team() }),
+      respond({ task, step, isReport, results }) {
         if (isReport)
           return `${task} reports [${results.map(({ text }) => /\w+ reports \[.*\]/.exec(text)).join()}]`;
-        if (task === 'go' && step === 1) return background('worker', 'manage');
-        if (task === 'manage') return spawn('worker', 'dig');
-        if (task === 'dig') digging.resolve();
-        await digging.promise;
-        return { ...call('read'), pace: 300 };
+        if (task === 'go') return [background('worker', 'manage'), 'Started.'][step - 1] ?? call('read');
+        return task === 'manage' ? spawn('worker', 'dig') : { fault: 'stall' };
       },
     });
-    const { result, status } = await app.run('go');
+    const thread = app.thread();
+    await (await thread.send('go')).reply();
+    await until(() => app.provider.requestsFor('dig').length);
+    // The limit is set only now, so that it cannot be reached before the whole tree runs.
+    await app.restartWorker({ config: () => ({ agents: team({ lead: limit }) }) });
+    const result = await (await thread.send('Go on.')).reply();
 
     expect(result).toMatchObject({ status: 'partial', stopReason, reportSource: 'report_turn' });
     expect(result.report).toBe('go reports [manage reports [dig reports []]]');
-    expect(descendants(status).map((child) => child.state)).toEqual(['partial', 'partial']);
+    expect(descendants(await thread.status()).map((child) => child.state)).toEqual(['partial', 'partial']);
     expect(app.provider.requests.at(-1).toolChoice).toBe('none');
+  });
+
+  test.for([
+    [16_000, 'report_turn'],
+    [4_000, 'final_message'],
+  ])('keeps back no more than a maxReportReserve of %i', async ([maxReportReserve, reportSource]) => {
+    const app = await startApp({
+      config: () => ({ agents: team(), limits: { maxReportReserve } }),
+      respond: () => 'Read it.',
+    });
+    expect((await app.run(prose(12_000), { budget: 36_000 })).result.reportSource).toBe(reportSource);
   });
 });

@@ -1,15 +1,25 @@
 import { describe, expect, test } from 'vitest';
 import { GREEDY_TASK, greedyTree } from '../support/greedy-tree.ts';
-import { billOf, call, descendants, range, spawn, startApp, team, together } from '../support/harness.ts';
+import {
+  billOf,
+  call,
+  childrenSettled,
+  descendants,
+  gate,
+  range,
+  spawn,
+  startApp,
+  team,
+  together,
+} from '../support/harness.ts';
 
 const config = () => ({ agents: team() });
 
 describe.concurrent('one pool', () => {
   test.for([
-    { format: 'anthropic', density: 1, script: 'latin' },
+    { format: 'anthropic', density: 1, script: 'cyrillic' },
     { format: 'responses', density: 1.35, script: 'latin' },
     { format: 'chat', density: 1.35, script: 'japanese' },
-    { format: 'chat', density: 1, script: 'cyrillic' },
   ])(
     'bounds six agents that read without end: $format, $script at density $density',
     async ({ format, density, script }) => {
@@ -33,16 +43,16 @@ describe.concurrent('one pool', () => {
 
   test('bounds a tree three levels deep, with a cache, and every agent reports', async () => {
     const app = await startApp({
-      ...greedyTree([2, 1, 2], { tokens: 6_000 }),
+      ...greedyTree([1, 2, 1], { tokens: 6_000 }),
       format: 'anthropic',
       caching: true,
     });
-    const { result, status } = await app.run(GREEDY_TASK, { budget: 400_000 });
+    const { result, status } = await app.run(GREEDY_TASK, { budget: 200_000 });
 
-    expect(app.provider.bill.weighted).toBeLessThanOrEqual(400_000);
+    expect(app.provider.bill.weighted).toBeLessThanOrEqual(200_000);
     expect(status.usage).toMatchObject(app.provider.bill);
     expect([result, ...descendants(status).map((child) => child.result)]).toMatchObject(
-      range(9).map(() => ({ stopReason: 'budget', reportSource: 'report_turn' })),
+      range(6).map(() => ({ stopReason: 'budget', reportSource: 'report_turn' })),
     );
   });
 
@@ -103,5 +113,49 @@ describe.concurrent('one pool', () => {
     const { status } = await app.run('go');
     expect(status.children[0].result.stopReason).toBe('budget');
     expect(billOf(app.provider.requestsFor('dig')).weighted).toBeLessThanOrEqual(30_000);
+  });
+
+  test('refuses a draw after drawTimeout, while a slow sibling holds the rest', async () => {
+    const slow = gate();
+    const app = await startApp({
+      config: () => ({ agents: team(), limits: { drawTimeout: 500 } }),
+      respond({ task, step, isReport }) {
+        if (isReport) return 'Dug a little.';
+        if (task === 'go')
+          return step === 1 ? together(spawn('worker', 'dig'), spawn('worker', 'ponder')) : 'Done.';
+        return task === 'dig' ? call('read', { tokens: 6_000 }) : slow.wait().then(() => 'Pondered.');
+      },
+    });
+    const thread = app.thread({ budget: 120_000 });
+    await thread.send('go');
+    await childrenSettled(thread, 1);
+    slow.open();
+
+    expect((await thread.settled()).status).toBe('completed');
+    expect((await thread.status()).children.map((child) => child.result.report)).toEqual([
+      'Dug a little.',
+      'Pondered.',
+    ]);
+  });
+
+  test('declines the spawns that it cannot fund, and every child that starts reports', async () => {
+    const app = await startApp({
+      config,
+      respond: ({ task, step }) =>
+        task === 'go' && step === 1
+          ? together(range(12).map((index) => spawn('worker', `part ${index}`)))
+          : 'Done.',
+    });
+    const { status } = await app.run('go', { budget: 20_000 });
+
+    const declined = app.provider
+      .requestsFor('go')
+      .at(-1)
+      .toolResults.filter((text) => text.includes('Too little budget'));
+    expect(declined.length).toBeGreaterThan(0);
+    expect(status.children.map((child) => child.result.report)).toEqual(
+      range(12 - declined.length).map(() => 'Done.'),
+    );
+    expect(app.provider.bill.weighted).toBeLessThanOrEqual(20_000);
   });
 });

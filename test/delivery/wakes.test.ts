@@ -7,7 +7,6 @@ import {
   prose,
   provenances,
   range,
-  reported,
   startApp,
   team,
   together,
@@ -15,6 +14,9 @@ import {
 } from '../support/harness.ts';
 
 const config = () => ({ agents: team() });
+
+/** Unlike `status`, this does not ask every live child. */
+const answered = (thread, text) => until(async () => (await thread.transcript()).at(-1)?.text === text);
 
 describe.concurrent('wakes', () => {
   test('stop after 16 that each spawn, and a human message drains what was parked', async () => {
@@ -35,7 +37,7 @@ describe.concurrent('wakes', () => {
     const thread = app.thread();
     await thread.send('go');
     for (const index of range(17)) {
-      await reported(thread, `Spawned ${index}.`);
+      await answered(thread, `Spawned ${index}.`);
       held(`part ${index}`).open();
     }
 
@@ -69,7 +71,7 @@ describe.concurrent('wakes', () => {
     const thread = app.thread();
     await thread.send('go');
     for (const index of range(32)) {
-      await reported(thread, `Read ${index}.`);
+      await answered(thread, `Read ${index}.`);
       held(`part ${index}`).open();
     }
 

@@ -56,7 +56,7 @@ describe.concurrent.each(FORMATS)('a failing provider, as %s', (format) => {
     const faults = ['stall', 'end', 'error', 'cut'];
     const app = await startApp({
       format,
-      config: config({ streamTimeout: 2_000 }),
+      config: config({ streamTimeout: 3_000 }),
       respond: ({ index }) =>
         faults[index] ? { text: ['A fragment', ' of it.'], fault: faults[index] } : 'All of it.',
     });

@@ -9,6 +9,7 @@
  *   const { thread, result, status } = await app.run('go');
  *
  * An app is stopped when its test ends, and the test fails if the provider saw a malformed request.
+ * With TEST_REPLAY=1, it also fails if any of its histories does not replay.
  */
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { afterAll, aroundEach, inject } from 'vitest';
@@ -53,10 +54,13 @@ export function onCleanup(cleanup: Cleanup): void {
 export const temporalServer = (): Server => inject('temporal');
 
 export async function startApp(options: AppOptions & { server?: Server }): Promise<App> {
-  const app = await App.start(options.server ?? temporalServer(), options);
+  // Workflows then run in the test's own thread, and a worker starts in a tenth of the time.
+  const workerOptions = { debugMode: true, ...options.workerOptions };
+  const app = await App.start(options.server ?? temporalServer(), { ...options, workerOptions });
   onCleanup(async () => {
     await app.stop();
     if (app.provider.problems.length > 0) throw app.provider.problems[0];
   });
+  if (process.env.TEST_REPLAY) onCleanup(() => app.replay());
   return app;
 }
