@@ -15,7 +15,7 @@ import {
 
 const config = () => ({ agents: team() });
 
-describe.concurrent('one pool', () => {
+describe('one pool', () => {
   test.for([
     { format: 'anthropic', density: 1, script: 'cyrillic' },
     { format: 'responses', density: 1.35, script: 'latin' },

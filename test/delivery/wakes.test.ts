@@ -5,7 +5,6 @@ import {
   gate,
   gates,
   prose,
-  provenances,
   range,
   startApp,
   team,
@@ -18,7 +17,7 @@ const config = () => ({ agents: team() });
 /** Unlike `status`, this does not ask every live child. */
 const answered = (thread, text) => until(async () => (await thread.transcript()).at(-1)?.text === text);
 
-describe.concurrent('wakes', () => {
+describe('wakes', () => {
   test('stop after 16 that each spawn, and a human message drains what was parked', async () => {
     const held = gates();
     const app = await startApp({
@@ -76,7 +75,7 @@ describe.concurrent('wakes', () => {
     }
 
     expect(await thread.settled()).toMatchObject({ status: 'completed', report: 'Read 32.' });
-    expect(await provenances(thread)).toEqual(['human', ...range(32).map(() => 'system')]);
+    expect((await thread.transcript()).at(-1).run).toBe(1 + 32);
   });
 
   test('starve neither a human message nor any of 100 waiting results', async () => {

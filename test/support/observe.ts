@@ -12,10 +12,6 @@ export const descendants = (parent: { children: ChildStatus[] }): ChildStatus[] 
 export const childrenSettled = (thread: Thread, count: number) =>
   until(async () => (await thread.status()).children.filter((child) => child.result).length >= count);
 
-/** Waits until a run of the thread has ended with this report. */
-export const reported = (thread: Thread, report: string) =>
-  until(async () => (await thread.status()).result?.report === report);
-
 /** The tree's events from the start, up to the thread's first `settled`. */
 export async function eventsUntilSettled(thread: Thread): Promise<ThreadEvent[]> {
   const events = [];
