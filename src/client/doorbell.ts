@@ -1,4 +1,7 @@
+import type { Client } from '@temporalio/client';
 import type { temporal } from '@temporalio/proto';
+import { LRUCache } from 'lru-cache';
+import { setTimeout as pause } from 'node:timers/promises';
 import type { Position } from '../core/views.ts';
 import type { Remote } from './remote.ts';
 
@@ -6,43 +9,84 @@ type HistoryEvent = temporal.api.history.v1.IHistoryEvent;
 
 /** A root changes its memo whenever a run ends, it settles, or a signal is not taken. */
 export const onMemo = (event: HistoryEvent, seen: number): boolean =>
-  !!event.workflowPropertiesModifiedEventAttributes && Number(event.eventId) > seen;
+  Number(event.eventId) > seen &&
+  !!(
+    event.workflowPropertiesModifiedEventAttributes ??
+    event.workflowExecutionStartedEventAttributes?.continuedExecutionRunId
+  );
 
 export const onAnyTask = (event: HistoryEvent, seen: number): boolean =>
   Number(event.workflowTaskCompletedEventAttributes?.startedEventId ?? 0) > seen;
+
+/** Where a read of one execution's history can go on from. */
+interface Bookmark {
+  token?: Uint8Array;
+  lastEvent: number;
+}
+
+/** While a busy agent writes events that do not ring, they are read in batches this far apart. */
+const BATCHING = 60;
+/** About one step's. A short run is never made to wait. */
+const FEW_EVENTS = 16;
+
+// History can only be read from its start, so a client remembers how far it has come in each execution.
+const bookmarks = new WeakMap<Client, LRUCache<string, Bookmark>>();
+
+function bookmarksOf(client: Client): LRUCache<string, Bookmark> {
+  const known = bookmarks.get(client) ?? new LRUCache<string, Bookmark>({ max: 2_000 });
+  bookmarks.set(client, known);
+  return known;
+}
 
 /** Long-polls a workflow's history to learn when a query is worth making again. It adds nothing to that history. */
 export class Doorbell {
   private readonly remote: Remote;
   private readonly rings: (event: HistoryEvent, seen: number) => boolean;
   private runId = '';
-  private token: Uint8Array | undefined;
+  private place: Bookmark = { lastEvent: 0 };
 
   constructor(remote: Remote, rings: Doorbell['rings']) {
     this.remote = remote;
     this.rings = rings;
   }
 
+  /** Whether this client has read any of an execution's history. */
+  knows(runId: string): boolean {
+    return bookmarksOf(this.remote.client).has(runId);
+  }
+
   /** Resolves when something has happened since an answer was given. `closed` means that nothing more will. */
   async wait({ runId, historyLength }: Position, signal?: AbortSignal): Promise<'rang' | 'closed'> {
     const { client, id } = this.remote;
-    if (runId !== this.runId) Object.assign(this, { runId, token: undefined });
+    const shared = bookmarksOf(client);
+    if (runId !== this.runId) {
+      Object.assign(this, { runId, place: shared.get(runId) ?? { lastEvent: 0 } });
+      // Another waiter has read past what the answer knew of, and what it read may have rung for this one.
+      if (this.place.lastEvent > historyLength) return 'rang';
+    }
     for (;;) {
+      const execution = { workflowId: id, runId };
       const request = {
         namespace: client.options.namespace,
-        execution: { workflowId: id, runId },
+        execution,
         waitNewEvent: true,
-        nextPageToken: this.token,
+        nextPageToken: this.place.token,
       };
+      const asked = Date.now();
       const page = await this.remote.call(() => client.workflowService.getWorkflowExecutionHistory(request), {
         signal,
         patient: true,
       });
       const events = page.history?.events ?? [];
+      const last = events.at(-1);
       if (!page.nextPageToken?.length)
-        return events.at(-1)?.workflowExecutionContinuedAsNewEventAttributes ? 'rang' : 'closed';
-      this.token = page.nextPageToken;
+        return last?.workflowExecutionContinuedAsNewEventAttributes ? 'rang' : 'closed';
+
+      this.place = { token: page.nextPageToken, lastEvent: Number(last?.eventId ?? this.place.lastEvent) };
+      if (this.place.lastEvent > (shared.get(runId)?.lastEvent ?? 0)) shared.set(runId, this.place);
       if (events.some((event) => this.rings(event, historyLength))) return 'rang';
+      const stepping = this.place.lastEvent > historyLength + FEW_EVENTS && Date.now() - asked < BATCHING;
+      if (stepping) await pause(BATCHING, undefined, { signal });
     }
   }
 }

@@ -75,8 +75,14 @@ export class Thread<Output = unknown> {
     refuseIf(messageProblem(text, !!files?.length, MIB));
     await this.verify({ mayStart: true });
 
-    const memo: ThreadMemo = { agent: agent ?? 'lead', context: contextHash(context ?? {}) };
-    await this.remote.call(() =>
+    // What the workflow would otherwise have to add at once.
+    const memo: ThreadMemo = {
+      agent: agent ?? 'lead',
+      context: contextHash(context ?? {}),
+      state: 'running',
+      unit: poolOf(budget ?? 1).unit,
+    };
+    const { signaledRunId } = await this.remote.call(() =>
       this.remote.client.workflow.signalWithStart(THREAD_WORKFLOW, {
         ...passed,
         workflowId: this.id,
@@ -89,7 +95,7 @@ export class Thread<Output = unknown> {
       }),
     );
     const reply: Turn<Output>['reply'] = ({ signal } = {}) =>
-      awaitReply(this.remote, id, signal) as Promise<Result<Output>>;
+      awaitReply(this.remote, id, signaledRunId, signal) as Promise<Result<Output>>;
     return { id, cursor: encodeCursor({ message: id }), reply };
   }
 

@@ -9,8 +9,12 @@ async function awaitResult(
   remote: Remote,
   look: () => Promise<Position & { result?: Result }>,
   signal?: AbortSignal,
+  signalledRunId?: string,
 ): Promise<Result> {
   const bell = new Doorbell(remote, onMemo);
+  // A new thread has nothing to say until it first rings.
+  if (signalledRunId && !bell.knows(signalledRunId))
+    await bell.wait({ runId: signalledRunId, historyLength: 0 }, signal);
   for (let closed = false; ;) {
     const answer = await look();
     if (answer.result) return answer.result;
@@ -19,7 +23,12 @@ async function awaitResult(
   }
 }
 
-export function awaitReply(remote: Remote, messageId: string, signal?: AbortSignal): Promise<Result> {
+export function awaitReply(
+  remote: Remote,
+  messageId: string,
+  runId: string,
+  signal?: AbortSignal,
+): Promise<Result> {
   const options = { signal, patient: true };
   const look = async (): Promise<Position & { result?: Result }> => {
     let answer = await remote.query('turn', messageId, options);
@@ -35,7 +44,7 @@ export function awaitReply(remote: Remote, messageId: string, signal?: AbortSign
     if (answer.turn.rejected !== undefined) throw new SubagentsError('rejected', answer.turn.rejected);
     return answer;
   };
-  return awaitResult(remote, look, signal);
+  return awaitResult(remote, look, signal, runId);
 }
 
 export function awaitSettled(remote: Remote, signal?: AbortSignal): Promise<Result> {

@@ -211,8 +211,7 @@ export interface AgentState extends Identity {
   hooks: Hook[];
   rejected: string[];
   counters: Record<'calls' | 'children' | 'approvals' | 'outputs' | 'events' | 'rejections', number>;
-  /** What the memo last said. */
-  announced: string;
+
   /** Whether anything has happened since the thread last settled. */
   busy: boolean;
   batch?: Batch;
@@ -263,7 +262,7 @@ export function newState(
     hooks: [],
     rejected: [],
     counters: { calls: 0, children: 0, approvals: 0, outputs: 0, events: 0, rejections: 0 },
-    announced: '',
+
     busy: false,
   };
 }

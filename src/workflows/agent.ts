@@ -14,7 +14,7 @@ import type { StoredEvent } from '../core/views.ts';
 import { TaskBoundaries } from './task-boundaries.ts';
 
 /** What a task in flight means to the rest. Continue-as-new waits for all but `restartable` ones. */
-export type TaskKind = 'interruptible' | 'brief' | 'restartable';
+export type TaskKind = 'interruptible' | 'local' | 'brief' | 'restartable';
 
 /** An agent's state, and what one execution derives from it or has in flight. */
 export class Agent {
@@ -45,6 +45,9 @@ export class Agent {
   /** The state as it was handed to the next execution. */
   frozen: string | undefined;
   readonly react: () => void;
+  /** Cancelling the workflow must wind the agent up, and not cut its signals short. */
+  private readonly shield = new CancellationScope({ cancellable: false });
+  private interruptible = new CancellationScope({ cancellable: true, parent: this.shield });
   private written = { task: 0, bytes: 0 };
 
   constructor(state: AgentState, react: (agent: Agent) => void) {
@@ -104,18 +107,20 @@ export class Agent {
 
   /** Runs work beside the loop, once for each key, and reacts when it ends. */
   launch(key: string, kind: TaskKind, work: () => Promise<void>): void {
-    if (this.tasks.has(key)) return;
-    // Shielded, because cancelling the workflow must wind the agent up and not cut its signals short.
-    void CancellationScope.nonCancellable(async () => {
-      const scope = new CancellationScope();
-      this.tasks.set(key, { kind, scope });
-      try {
-        await scope.run(work);
-      } catch (error) {
-        if (!isCancellation(error)) throw error;
-      }
+    if (!this.tasks.has(key)) void this.run(key, kind, work);
+  }
+
+  /** The same, for work that the loop waits for. */
+  run(key: string, kind: TaskKind, work: () => Promise<void>): Promise<void> {
+    const scope = this.scopeFor(kind);
+    const end = (): void => {
       this.tasks.delete(key);
       this.react();
+    };
+    this.tasks.set(key, { kind, scope });
+    return scope.run(work).then(end, (error: unknown) => {
+      if (!isCancellation(error)) throw error;
+      end();
     });
   }
 
@@ -123,9 +128,21 @@ export class Agent {
     return [...this.tasks.values()].some((task) => kinds.includes(task.kind));
   }
 
+  /** Whether a model call or a tool is in flight. */
+  get calling(): boolean {
+    return this.inFlight('interruptible', 'local');
+  }
+
   /** Cancels the model call and the tools in flight. */
   interrupt(): void {
-    for (const task of this.tasks.values()) if (task.kind === 'interruptible') task.scope.cancel();
+    this.interruptible.cancel();
+    this.interruptible = new CancellationScope({ cancellable: true, parent: this.shield });
+  }
+
+  /** Scopes are shared where they can be, as the SDK takes a stack trace for each of their promises. */
+  private scopeFor(kind: TaskKind): CancellationScope {
+    if (kind === 'restartable') return new CancellationScope({ cancellable: true, parent: this.shield });
+    return kind === 'interruptible' ? this.interruptible : this.shield;
   }
 
   /** Whether this workflow task still has room to write so much. If not, try again in the next. */

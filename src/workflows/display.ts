@@ -1,4 +1,4 @@
-import { setCurrentDetails, upsertMemo } from '@temporalio/workflow';
+import { setCurrentDetails, upsertMemo, workflowInfo } from '@temporalio/workflow';
 import { contextHash } from '../core/memo.ts';
 import { isSettled, stateOf, unitOf } from '../core/state-queries.ts';
 import type { Agent } from './agent.ts';
@@ -11,19 +11,16 @@ function announce(agent: Agent): void {
   if (settled && state.busy && state.role === 'thread') agent.emit({ type: 'settled' });
   state.busy = !settled;
 
+  const said = workflowInfo().memo ?? {};
   const memo = {
-    state: stateOf(state),
-    changes: state.runs - (state.run ? 1 : 0) + state.counters.rejections,
-  };
-  const key = `${memo.state} ${memo.changes}`;
-  if (key === state.announced) return;
-  const fixed = state.announced === '' && {
     agent: state.agent,
     unit: unitOf(state),
-    context: contextHash(state.context),
+    context: said.context ?? contextHash(state.context),
+    state: stateOf(state),
+    changes: state.runs - (state.run ? 1 : 0) + state.counters.rejections || undefined,
   };
-  upsertMemo({ ...fixed, ...memo });
-  state.announced = key;
+  const changed = Object.entries(memo).filter(([key, value]) => value !== undefined && value !== said[key]);
+  if (changed.length > 0) upsertMemo(Object.fromEntries(changed));
 }
 
 export function display(agent: Agent): void {

@@ -7,7 +7,7 @@ import { beginEnding, endRun } from './ending.ts';
 import { readInbox } from './inbox.ts';
 import { afford, callModel, takeFailure } from './model-call.ts';
 import { takeReply } from './replies.ts';
-import { rollOverIfDue, waitUntil } from './rollover.ts';
+import { isDue, rollOver, waitUntil } from './rollover.ts';
 import { beginRun, wake } from './runs.ts';
 import { closeStep } from './slots.ts';
 
@@ -23,7 +23,7 @@ export async function runLoop(agent: Agent): Promise<void> {
   const { state } = agent;
   while (!state.done) {
     agent.react();
-    await rollOverIfDue(agent);
+    if (isDue(agent)) await rollOver(agent);
     const { run } = state;
     if (!run) await awaitInput(agent);
     else if (run.ending) await endRun(agent, run, run.ending);

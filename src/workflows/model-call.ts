@@ -1,4 +1,4 @@
-import { ActivityCancellationType, condition, isCancellation } from '@temporalio/workflow';
+import { ActivityCancellationType, isCancellation } from '@temporalio/workflow';
 import type { Failure, ModelInput, ModelOutcome, Purpose } from '../core/activity-types.ts';
 import {
   LEAST_STEP_OUTPUT,
@@ -115,11 +115,11 @@ export async function callModel(
   const made: { outcome?: ModelOutcome } = {};
   agent.request = request;
   agent.emit({ type: 'model_started', call, purpose });
-  agent.launch('model', 'interruptible', async () => {
+  const calling = agent.run('model', 'interruptible', async () => {
     made.outcome = await attempt(agent, input);
   });
   agent.react();
-  await condition(() => !agent.tasks.has('model'));
+  await calling;
   const outcome = made.outcome as ModelOutcome;
   const { usage } = outcome;
 

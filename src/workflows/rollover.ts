@@ -17,24 +17,24 @@ export interface Carried {
 const INLINE_BYTES = 500 * KIB;
 
 /** A large state is stored again by each execution, so it earns a longer one: history stays linear. */
-function isDue({ state, start }: Agent): boolean {
+export function isDue(agent: Agent): boolean {
+  const { state, start } = agent;
   const { historyLength, historySize } = workflowInfo();
   const allowance = Math.min(Math.max(4 * MIB, start.bytes), 8 * MIB);
-  return (
-    historyLength - start.events >= state.limits.rolloverEvents || historySize - start.bytes >= allowance
-  );
+  const long =
+    historyLength - start.events >= state.limits.rolloverEvents || historySize - start.bytes >= allowance;
+  return long && !agent.calling;
 }
 
 function isQuiet(agent: Agent): boolean {
-  return !agent.inFlight('interruptible', 'brief');
+  return !agent.calling && !agent.inFlight('brief');
 }
 
 /** Does not return if it continues as new. */
-export async function rollOverIfDue(agent: Agent): Promise<void> {
-  if (!isDue(agent) || agent.inFlight('interruptible')) return;
+export async function rollOver(agent: Agent): Promise<void> {
   // A signal that arrives during the last workflow task makes it run again, so it must hold no local activity.
   await sleep(1, { summary: 'before continue-as-new' });
-  await condition(() => isQuiet(agent) || agent.inFlight('interruptible'));
+  await condition(() => isQuiet(agent) || agent.calling);
   if (!isQuiet(agent)) return;
 
   const { state } = agent;
@@ -48,8 +48,8 @@ export async function rollOverIfDue(agent: Agent): Promise<void> {
 /** Waits, and continues as new instead if history grows long meanwhile. */
 export async function waitUntil(agent: Agent, done: () => boolean): Promise<void> {
   while (!done()) {
-    await condition(() => done() || (isDue(agent) && !agent.inFlight('interruptible')));
-    if (!done()) await rollOverIfDue(agent);
+    await condition(() => done() || isDue(agent));
+    if (!done()) await rollOver(agent);
   }
 }
 

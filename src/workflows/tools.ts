@@ -1,4 +1,4 @@
-import { ActivityCancellationType, CancellationScope, isCancellation } from '@temporalio/workflow';
+import { ActivityCancellationType, isCancellation } from '@temporalio/workflow';
 import type { ToolInput, ToolOutcome, ToolRules } from '../core/activity-types.ts';
 import { KIB, MIB } from '../core/limits.ts';
 import { notRun, outcomeUnknown, toolFailed } from '../core/prompts/tool-results.ts';
@@ -46,19 +46,17 @@ export function launchTools(agent: Agent, now: number): void {
     };
     if (!agent.mayWrite(local ? input.maxBytes : jsonBytes(input))) return;
     slot.state = { kind: 'running' };
-    agent.launch(`tool ${slot.callId} ${ready.misses}`, 'interruptible', async () => {
+    agent.launch(`tool ${slot.callId} ${ready.misses}`, local ? 'local' : 'interruptible', async () => {
       const outcome = await (local ? runLocally(agent, input) : runRemotely(agent, input, ready));
       takeOutcome(agent, slot, ready, outcome);
     });
   }
 }
 
+/** It ends within about a second whatever happens, so it is never cancelled. */
 function runLocally(agent: Agent, input: ToolInput): Promise<ToolOutcome> {
   const summary = `${agent.state.agent}: ${input.tool}`;
-  // It ends within about a second whatever happens, so there is nothing to gain from cancelling it.
-  return CancellationScope.nonCancellable(() =>
-    localActivity(agent, 'runTool', input, { summary, startToCloseTimeout: '1 minute' }),
-  );
+  return localActivity(agent, 'runTool', input, { summary, startToCloseTimeout: '1 minute' });
 }
 
 function afterLoss({ effect }: ToolRules): string {

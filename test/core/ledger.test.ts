@@ -16,9 +16,9 @@ const scenarios = fc.record({
   deadlines: fc.boolean(),
 });
 
-test('no random tree overspends, loses a reserve, deadlocks or leaves a child without a report', () => {
+test('no random tree overspends, loses a reserve, deadlocks or leaves a child without a report', async () => {
   const seen: Record<string, number> = {};
-  fc.assert(
+  await fc.assert(
     fc.property(scenarios, (scenario) => {
       const tree = new Simulation(scenario).run();
       expect(tree.violations).toEqual([]);

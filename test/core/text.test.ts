@@ -21,8 +21,8 @@ const piece = fc.constantFrom(
 );
 const texts = fc.array(piece, { maxLength: 600, size: 'max' }).map((pieces) => pieces.join(''));
 
-test('a clipped text fits, is well formed, and is untouched if it fitted already', () => {
-  fc.assert(
+test('a clipped text fits, is well formed, and is untouched if it fitted already', async () => {
+  await fc.assert(
     fc.property(texts, fc.integer({ min: 60, max: 3_000 }), (text, max) => {
       const clipped = clip(text, max);
       expect(estimateTokens(clipped)).toBeLessThanOrEqual(max);
@@ -34,8 +34,8 @@ test('a clipped text fits, is well formed, and is untouched if it fitted already
   );
 });
 
-test('fair shares stay within the total, and cut nothing that could have been met', () => {
-  fc.assert(
+test('fair shares stay within the total, and cut nothing that could have been met', async () => {
+  await fc.assert(
     fc.property(fc.array(fc.nat(10_000)), fc.nat(25_000), (wants, total) => {
       const shares = fairShares(wants, total);
       const sum = (values: number[]) => values.reduce((a, b) => a + b, 0);
@@ -47,7 +47,7 @@ test('fair shares stay within the total, and cut nothing that could have been me
   );
 });
 
-test('no report or error can close or imitate its frame', () => {
+test('no report or error can close or imitate its frame', async () => {
   const marks = fc.constantFrom(
     '<',
     '</',
@@ -60,7 +60,7 @@ test('no report or error can close or imitate its frame', () => {
     '>',
     '\n',
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(marks, { maxLength: 30, size: 'max' }), (pieces) => {
       const text = pieces.join('');
       const framed = frameResult(bareResult({ id: 'a', agent: 'b', task: 'c' }, 'terminated', text), text);
@@ -71,10 +71,10 @@ test('no report or error can close or imitate its frame', () => {
   );
 });
 
-test("a worker's copy of a context catches up from any prefix or stranger, and only an equal one matches", () => {
+test("a worker's copy of a context catches up from any prefix or stranger, and only an equal one matches", async () => {
   const logs = fc.array(fc.constantFrom('a', 'b', 'ab'), { maxLength: 5 });
   const logOf = (list: string[]) => new ContextLog().with(list.map(userText));
-  fc.assert(
+  await fc.assert(
     fc.property(logs, logs, (wanted, cached) => {
       const [log, copy] = [logOf(wanted), logOf(cached)];
       expect(copy.has(log.ref)).toBe(wanted.every((text, index) => cached[index] === text));
