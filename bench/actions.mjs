@@ -8,8 +8,12 @@ import { withRig } from './rig.mjs';
 async function historyActions(client, workflowId) {
   const { events } = await client.workflow.getHandle(workflowId).fetchHistory();
   const count = (key) => events.filter((event) => event[key]).length;
-  const localTasks = events.flatMap((event) => event.markerRecordedEventAttributes?.workflowTaskCompletedEventId.toString() ?? []);
-  const others = ['activityTaskScheduled', 'timerStarted', 'workflowExecutionSignaled'].map((name) => count(`${name}EventAttributes`));
+  const localTasks = events.flatMap(
+    (event) => event.markerRecordedEventAttributes?.workflowTaskCompletedEventId.toString() ?? [],
+  );
+  const others = ['activityTaskScheduled', 'timerStarted', 'workflowExecutionSignaled'].map((name) =>
+    count(`${name}EventAttributes`),
+  );
   return others.reduce((sum, each) => sum + each, new Set(localTasks).size);
 }
 
@@ -21,7 +25,8 @@ async function countHeartbeats(client, idOf, running) {
   while (!done) {
     const request = { namespace: 'default', execution: { workflowId: await idOf() } };
     const { pendingActivities } = await client.workflowService.describeWorkflowExecution(request);
-    for (const { lastHeartbeatTime: at, heartbeatDetails } of pendingActivities) if (heartbeatDetails) seen.add(`${at.seconds}.${at.nanos}`);
+    for (const { lastHeartbeatTime: at, heartbeatDetails } of pendingActivities)
+      if (heartbeatDetails) seen.add(`${at.seconds}.${at.nanos}`);
     await new Promise((resolve) => setTimeout(resolve, 15));
   }
   return seen.size;
@@ -39,7 +44,11 @@ export async function run() {
         const watch = async () => {
           for await (const event of thread.events()) if (event.type === 'settled') break;
         };
-        const heartbeats = await countHeartbeats(rig.client, () => thread.id, watched ? watch() : turn.reply());
+        const heartbeats = await countHeartbeats(
+          rig.client,
+          () => thread.id,
+          watched ? watch() : turn.reply(),
+        );
         return heartbeats + (await historyActions(rig.client, thread.id));
       };
       const sides = {

@@ -11,7 +11,10 @@ import { startModel, taskOf } from './model.mjs';
 import { median, medianOf, withRig } from './rig.mjs';
 
 const MAIN = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
-const command = (args, env) => promisify(execFile)(process.execPath, [MAIN, ...args], { env: { PATH: process.env.PATH, HOME: process.env.HOME, ...env } });
+const command = (args, env) =>
+  promisify(execFile)(process.execPath, [MAIN, ...args], {
+    env: { PATH: process.env.PATH, HOME: process.env.HOME, ...env },
+  });
 
 async function readEvents(thread) {
   for await (const event of thread.events()) if (event.type === 'settled') break;
@@ -20,7 +23,12 @@ async function readEvents(thread) {
 export async function runClient() {
   await withRig({}, async (rig) => {
     const jobs = [
-      ...[3, 30].map((children) => ({ name: `${children} children of 5 steps`, agent: 'lead', children, childSteps: 5 })),
+      ...[3, 30].map((children) => ({
+        name: `${children} children of 5 steps`,
+        agent: 'lead',
+        children,
+        childSteps: 5,
+      })),
       ...[40, 400].map((steps) => ({ name: `${steps} steps of 4 KB`, agent: 'reader', steps })),
     ];
     for (const { name, agent, ...job } of jobs) {
@@ -35,7 +43,8 @@ export async function runClient() {
         'subagents status': () => command(['status', '--thread', id, '--address', rig.server.address]),
       };
       const figures = [];
-      for (const [read, work] of Object.entries(reads)) figures.push(`${read} ${(await medianOf(5, work)).toFixed(0)} ms`);
+      for (const [read, work] of Object.entries(reads))
+        figures.push(`${read} ${(await medianOf(5, work)).toFixed(0)} ms`);
       console.log(`${name}: ${figures.join(', ')}`);
     }
   });
@@ -51,13 +60,24 @@ export async function runCommand() {
     for (let run = 0; run < 5; run++) {
       const start = performance.now();
       const requested = once(model.events, 'request').then(() => starts.push(performance.now() - start));
-      const args = ['--model', 'openai-compatible:loopback', '--data-dir', dataDir, '--thread', `${id}-${run}`];
+      const args = [
+        '--model',
+        'openai-compatible:loopback',
+        '--data-dir',
+        dataDir,
+        '--thread',
+        `${id}-${run}`,
+      ];
       await Promise.all([requested, command(['run', taskOf({ id }), ...args], env)]);
     }
     const status = await medianOf(5, () => command(['status', '--thread', `${id}-0`, '--data-dir', dataDir]));
     const help = await medianOf(5, () => command(['--help']));
-    console.log(`run, to its first model request: ${median(starts).toFixed(0)} ms (${starts[0].toFixed(0)} ms with a new data folder)`);
-    console.log(`status, when it must start a server and a worker: ${status.toFixed(0)} ms; --help: ${help.toFixed(0)} ms`);
+    console.log(
+      `run, to its first model request: ${median(starts).toFixed(0)} ms (${starts[0].toFixed(0)} ms with a new data folder)`,
+    );
+    console.log(
+      `status, when it must start a server and a worker: ${status.toFixed(0)} ms; --help: ${help.toFixed(0)} ms`,
+    );
   } finally {
     await model.stop();
     rmSync(dataDir, { recursive: true });

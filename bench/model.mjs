@@ -17,12 +17,16 @@ const call = (name, input, index = 0) => ({
 function replyTo(job, step) {
   const { id, steps = 0, bytes, children, mode, childSteps = 0, childDelay = 0, last = bytes } = job;
   if (children && step === 1) {
-    const task = (index) => taskOf({ id: `${id}.${index}`, steps: childSteps, bytes: bytes ?? 0, delay: childDelay });
-    const spawn = (_, index) => call('spawn_subagent', { subagent_type: 'reader', task: task(index), mode }, index);
+    const task = (index) =>
+      taskOf({ id: `${id}.${index}`, steps: childSteps, bytes: bytes ?? 0, delay: childDelay });
+    const spawn = (_, index) =>
+      call('spawn_subagent', { subagent_type: 'reader', task: task(index), mode }, index);
     return { tool_calls: Array.from({ length: Number(children) }, spawn) };
   }
   const size = step > Number(job.big ?? Infinity) ? last : bytes;
-  return step <= Number(steps) ? { tool_calls: [call('fetch', { bytes: Number(size), seed: step })] } : { content: 'Done.' };
+  return step <= Number(steps)
+    ? { tool_calls: [call('fetch', { bytes: Number(size), seed: step })] }
+    : { content: 'Done.' };
 }
 
 export async function startModel() {
@@ -46,13 +50,19 @@ export async function startModel() {
     if (tail.includes('"stream":true')) {
       const chunk = (data) => `data: ${JSON.stringify({ id: 'c', ...data })}\n\n`;
       response.writeHead(200, { 'content-type': 'text/event-stream' });
-      for (const end = performance.now() + delay; performance.now() < end; await sleep(Math.min(job.pace ?? delay, delay))) {
+      for (
+        const end = performance.now() + delay;
+        performance.now() < end;
+        await sleep(Math.min(job.pace ?? delay, delay))
+      ) {
         response.write(chunk({ choices: [{ index: 0, delta: { content: 'word ' } }] }));
       }
       response.end(`${chunk({ choices: [{ ...choice, delta: message }], usage })}data: [DONE]\n\n`);
     } else {
       if (delay > 0) await sleep(delay);
-      response.setHeader('content-type', 'application/json').end(JSON.stringify({ id: 'c', choices: [{ ...choice, message }], usage }));
+      response
+        .setHeader('content-type', 'application/json')
+        .end(JSON.stringify({ id: 'c', choices: [{ ...choice, message }], usage }));
     }
     events.emit('reply', { id: job.id, step });
   });

@@ -20,7 +20,10 @@ export function sidesOf(rig) {
   };
   const peer = (local) => async (task) => {
     const workflowId = randomUUID();
-    assert.equal(await rig.client.workflow.execute('agent', { workflowId, taskQueue: 'peer', args: [{ task, local }] }), 'Done.');
+    assert.equal(
+      await rig.client.workflow.execute('agent', { workflowId, taskQueue: 'peer', args: [{ task, local }] }),
+      'Done.',
+    );
     return workflowId;
   };
   return { read: ours('reader'), write: ours('writer'), peer: peer(false), local: peer(true) };
@@ -63,13 +66,23 @@ export async function run() {
       const executions = await rig.executions(await side(taskOf({ id: randomUUID(), steps, bytes: 16_000 })));
       return executions.reduce((sum, { bytes }) => sum + bytes, 0);
     };
-    const [theirs, ours, tenfold] = [await history(peer, 40), await history(read, 40), await history(read, 400)];
-    console.log(`History, 40 steps of 16 KB: peer ${megabytes(theirs)}, ours ${megabytes(ours)} (${(theirs / ours).toFixed(1)}x smaller)`);
-    console.log(`History, 400 steps of 16 KB: ours ${megabytes(tenfold)} (${(tenfold / ours).toFixed(1)}x that of 40)`);
+    const [theirs, ours, tenfold] = [
+      await history(peer, 40),
+      await history(read, 40),
+      await history(read, 400),
+    ];
+    console.log(
+      `History, 40 steps of 16 KB: peer ${megabytes(theirs)}, ours ${megabytes(ours)} (${(theirs / ours).toFixed(1)}x smaller)`,
+    );
+    console.log(
+      `History, 400 steps of 16 KB: ours ${megabytes(tenfold)} (${(tenfold / ours).toFixed(1)}x that of 40)`,
+    );
   });
 }
 
 export async function runStock() {
-  const works = WORK.map((work) => (work.agents > 1 ? work : { ...work, name: work.name.replace('40', '20'), steps: 20 }));
+  const works = WORK.map((work) =>
+    work.agents > 1 ? work : { ...work, name: work.name.replace('40', '20'), steps: 20 },
+  );
   await withRig({ peer: true, stock: true, workers: 2 }, (rig) => table(rig, works, 3));
 }

@@ -45,7 +45,10 @@ export async function withRig({ stock = false, workers = 1, peer = false }, use)
     const settings = JSON.stringify({ address: server.address, taskQueue, providerUrl: model.url });
     const child = fork(here(script), [settings], { execArgv: ['--expose-gc', ...process.execArgv] });
     processes.push(child);
-    await Promise.race([once(child, 'message'), once(child, 'exit').then(() => Promise.reject(new Error(`${script} ended.`)))]);
+    await Promise.race([
+      once(child, 'message'),
+      once(child, 'exit').then(() => Promise.reject(new Error(`${script} ended.`))),
+    ]);
     return child;
   };
   const connection = Connection.lazy({ address: server.address });
@@ -68,8 +71,12 @@ export async function withRig({ stock = false, workers = 1, peer = false }, use)
       /** The event count and size of each execution of a workflow, oldest first. */
       async executions(workflowId) {
         const found = [];
-        for (let runId; runId !== ''; ) {
-          const { historyLength, historySize, runId: id } = await client.workflow.getHandle(workflowId, runId).describe();
+        for (let runId; runId !== '';) {
+          const {
+            historyLength,
+            historySize,
+            runId: id,
+          } = await client.workflow.getHandle(workflowId, runId).describe();
           found.unshift({ events: historyLength, bytes: historySize });
           const request = { namespace: 'default', execution: { workflowId, runId: id }, maximumPageSize: 1 };
           const { history } = await client.workflowService.getWorkflowExecutionHistory(request);

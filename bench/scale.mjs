@@ -17,7 +17,9 @@ export async function runWake() {
       await thread.settled();
       gaps.push(at[`request ${id} 3`] - at[`reply ${id}.0 1`]);
     }
-    console.log(`From a child's last token to the idle parent's request: median ${median(gaps).toFixed(0)} ms of ${gaps.length}`);
+    console.log(
+      `From a child's last token to the idle parent's request: median ${median(gaps).toFixed(0)} ms of ${gaps.length}`,
+    );
   });
 }
 
@@ -25,13 +27,18 @@ export async function runWide() {
   await withRig({}, async (rig) => {
     const live = new Set();
     let most = 0;
-    rig.model.events.on('request', ({ id }) => id.includes('.') && (most = Math.max(most, live.add(id).size)));
+    rig.model.events.on(
+      'request',
+      ({ id }) => id.includes('.') && (most = Math.max(most, live.add(id).size)),
+    );
     rig.model.events.on('reply', ({ id, step }) => step === 6 && live.delete(id));
     const threads = range(100).map(() => rig.thread('lead'));
     const took = await time(() =>
       Promise.all(
         threads.map(async (thread) => {
-          await thread.send(taskOf({ id: randomUUID(), children: 10, childSteps: 5, bytes: 4_000, childDelay: 2_000 }));
+          await thread.send(
+            taskOf({ id: randomUUID(), children: 10, childSteps: 5, bytes: 4_000, childDelay: 2_000 }),
+          );
           await thread.settled();
         }),
       ),
@@ -53,7 +60,8 @@ export async function runIdle() {
     const ids = [];
     const inBatches = async (items, work) => {
       const results = [];
-      for (let at = 0; at < items.length; at += 25) results.push(...(await Promise.all(items.slice(at, at + 25).map(work))));
+      for (let at = 0; at < items.length; at += 25)
+        results.push(...(await Promise.all(items.slice(at, at + 25).map(work))));
       return results;
     };
     await inBatches(range(2_000), async () => {
@@ -71,7 +79,9 @@ export async function runIdle() {
     await sleep(1_000);
     const found = await inBatches(ids, look);
     const sum = (key) => found.reduce((total, each) => total + each[key], 0);
-    console.log(`2,000 idle threads: ${sum('tasks')} tasks, ${sum('timers')} timers; worker memory ${megabytes((await rig.memory()).rss)}`);
+    console.log(
+      `2,000 idle threads: ${sum('tasks')} tasks, ${sum('timers')} timers; worker memory ${megabytes((await rig.memory()).rss)}`,
+    );
   });
 }
 
@@ -86,18 +96,35 @@ async function longRun(name, agent, settings, marks) {
       if (marks.includes(step)) memory[step] = (await rig.memory({ collect: true })).rss;
     });
     const thread = rig.thread(agent);
-    assert.equal((await (await thread.send(taskOf({ id: randomUUID(), ...settings }))).reply()).report, 'Done.');
+    assert.equal(
+      (await (await thread.send(taskOf({ id: randomUUID(), ...settings }))).reply()).report,
+      'Done.',
+    );
     const executions = await rig.executions(thread.id);
     const most = (key) => Math.max(...executions.map((execution) => execution[key]));
-    console.log(`${name}: ${executions.length} executions, at most ${most('events')} events and ${megabytes(most('bytes'))}; largest request ${megabytes(largest)}`);
+    console.log(
+      `${name}: ${executions.length} executions, at most ${most('events')} events and ${megabytes(most('bytes'))}; largest request ${megabytes(largest)}`,
+    );
     for (const mark of marks) {
       const step = median(range(200).map((back) => times[mark - back] - times[mark - back - 1]));
-      console.log(`  at step ${mark}: ${step.toFixed(1)} ms a step (median of 200), worker ${megabytes(memory[mark])}`);
+      console.log(
+        `  at step ${mark}: ${step.toFixed(1)} ms a step (median of 200), worker ${megabytes(memory[mark])}`,
+      );
     }
   });
 }
 
 export async function runLong() {
-  await longRun('5,000 steps of 1 KB, in a window of 64,000 tokens', 'compacting', { steps: 5_000, bytes: 1_000 }, [500, 1_500, 3_000, 5_000]);
-  await longRun('1,500 steps on a 4 MB context', 'reader', { steps: 1_500, big: 200, bytes: 20_000, last: 20 }, [500, 1_000, 1_500]);
+  await longRun(
+    '5,000 steps of 1 KB, in a window of 64,000 tokens',
+    'compacting',
+    { steps: 5_000, bytes: 1_000 },
+    [500, 1_500, 3_000, 5_000],
+  );
+  await longRun(
+    '1,500 steps on a 4 MB context',
+    'reader',
+    { steps: 1_500, big: 200, bytes: 20_000, last: 20 },
+    [500, 1_000, 1_500],
+  );
 }

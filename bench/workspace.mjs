@@ -96,12 +96,12 @@ async function measure(root, scale) {
 }
 
 export async function run() {
-for (const scale of [1, 10]) {
-  const root = mkdtempSync(join(tmpdir(), 'subagents-bench-'));
-  try {
-    await measure(root, scale);
-  } finally {
-    rmSync(root, { recursive: true });
+  for (const scale of [1, 10]) {
+    const root = mkdtempSync(join(tmpdir(), 'subagents-bench-'));
+    try {
+      await measure(root, scale);
+    } finally {
+      rmSync(root, { recursive: true });
+    }
   }
-}
 }

@@ -13,11 +13,16 @@ await serve(async ({ address, taskQueue, providerUrl }) =>
     workflowsPath: fileURLToPath(new URL('workflows.js', import.meta.url)),
     activities: { fetchDocument: async (input) => documentOf(input) },
     plugins: [
-      new AiSdkPlugin({ modelProvider: createOpenAICompatible({ name: 'loopback', baseURL: providerUrl, apiKey: 'dummy' }) }),
+      new AiSdkPlugin({
+        modelProvider: createOpenAICompatible({ name: 'loopback', baseURL: providerUrl, apiKey: 'dummy' }),
+      }),
     ],
     bundlerOptions: {
       // Its bundle does not start without these.
-      webpackConfigHook: (config) => ({ ...config, output: { ...config.output, publicPath: '', chunkLoading: false } }),
+      webpackConfigHook: (config) => ({
+        ...config,
+        output: { ...config.output, publicPath: '', chunkLoading: false },
+      }),
     },
   }),
 );

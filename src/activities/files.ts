@@ -4,7 +4,7 @@ import { MIB } from '../core/limits.ts';
 import type { Message } from '../core/messages.ts';
 import type { FileReference } from '../core/status.ts';
 import type { Host } from './host.ts';
-import { untilAborted } from './racing.ts';
+import { untilAborted } from '../core/racing.ts';
 import { cautiousCount } from './tokens.ts';
 
 const MAX_FILE_BYTES = 32 * MIB;

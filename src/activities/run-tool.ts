@@ -6,7 +6,7 @@ import * as say from '../core/prompts/tool-results.ts';
 import { clipBytes, newest } from '../core/text.ts';
 import { startHeartbeats } from './heartbeats.ts';
 import { callerExecution, scopeOf, type Host } from './host.ts';
-import { untilAborted, within } from './racing.ts';
+import { untilAborted, within } from '../core/racing.ts';
 import { schemaOf } from './schemas.ts';
 import { inSpan } from './telemetry.ts';
 import { rulesOf } from './tool-rules.ts';

@@ -9,6 +9,7 @@ import { messageOf, SubagentsError } from '../core/errors.ts';
 import { signals, VERSION, type Signal, type SignalName } from '../core/signals.ts';
 import { ask, type QueryAnswer, type QueryArgument, type QueryName } from '../core/views.ts';
 import { checked } from './checks.ts';
+import { inTurn } from './turn-taking.ts';
 
 /** Longer than Temporal takes to give up on a worker that has died. */
 const QUERY_TIMEOUT = 20_000;
@@ -79,7 +80,9 @@ export class Remote {
   ): Promise<QueryAnswer<Name>> {
     const handle = this.client.workflow.getHandle(this.id, options.runId);
     const query = (type: string, ...args: unknown[]): Promise<unknown> =>
-      this.client.withDeadline(Date.now() + QUERY_TIMEOUT, () => handle.query(type, ...args));
+      this.client.withDeadline(Date.now() + QUERY_TIMEOUT, () =>
+        inTurn(this.client, this.id, () => handle.query(type, ...args), options.signal),
+      );
     const whileLoading = async (): Promise<void> => {
       const { status } = await handle.describe();
       if (status.name !== 'RUNNING' && status.name !== 'CONTINUED_AS_NEW')
@@ -136,7 +139,7 @@ export class Remote {
     if (
       code === GRPC.unavailable ||
       code === GRPC.resourceExhausted ||
-      /^Failed to connect/.test(messageOf(error))
+      messageOf(error).startsWith('Failed to connect')
     ) {
       return unreachable(`The Temporal server cannot be reached: ${grpc?.details ?? messageOf(error)}`);
     }

@@ -8,7 +8,7 @@ import { NO_USAGE, tariffHash, worstUsage, type Tariff } from '../../core/usage.
 import { callHook } from '../hooks.ts';
 import { callerExecution, scopeOf, type Host } from '../host.ts';
 import { tariffOf } from '../prices.ts';
-import { untilAborted, within } from '../racing.ts';
+import { untilAborted, within } from '../../core/racing.ts';
 import { safeMessage, secretsOf } from '../redaction.ts';
 import { inSpan, recordModelCall } from '../telemetry.ts';
 import { chargeFor } from './charge.ts';
