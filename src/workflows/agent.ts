@@ -30,6 +30,8 @@ export class Agent {
   readonly transcript: Entry[];
   readonly events: StoredEvent[] = [];
   readonly firstEvent: number;
+  /** The newest model call when its events were last read. It is not in history, so only a query may use it. */
+  watchedAtCall = -Infinity;
   /** The execution that has the events and messages before these. */
   previousRunId = workflowInfo().continuedFromExecutionRunId;
   readonly tasks = new Map<string, { kind: TaskKind; scope: CancellationScope }>();

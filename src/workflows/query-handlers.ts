@@ -123,8 +123,10 @@ const answers: Answers = {
       next: agent.state.nextEntry,
     };
   },
+  watched: ({ watchedAtCall, state }) => watchedAtCall >= state.counters.calls - 1,
   events: (agent, from) => {
     sinks.subagents.watched();
+    agent.watchedAtCall = agent.state.counters.calls;
     const first = Math.max(from ?? 0, agent.firstEvent);
     return {
       ...position(agent),

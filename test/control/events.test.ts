@@ -21,11 +21,19 @@ const countHeartbeats = (context) => {
   return {};
 };
 
-const [{ app, open }, rolling] = await Promise.all([
-  startStage(
-    { agents: team(), limits: { retryDelay: 10 } },
-    { workerOptions: { interceptors: { activity: [countHeartbeats] } } },
-  ),
+const workerOptions = { interceptors: { activity: [countHeartbeats] } };
+
+/** One worker runs the workflows, and another their model calls. */
+async function startSplitStage() {
+  const stage = await startStage({ agents: team() }, { workers: 0, workerOptions });
+  await stage.app.startWorker({ enableNonLocalActivities: false });
+  await stage.app.startWorker({ workflowBundle: undefined, workflowsPath: undefined });
+  return stage;
+}
+
+const [{ app, open }, split, rolling] = await Promise.all([
+  startStage({ agents: team(), limits: { retryDelay: 10 } }, { workerOptions }),
+  startSplitStage(),
   startStage({ agents: team(), limits: { rolloverEvents: 20 } }),
 ]);
 
@@ -100,14 +108,24 @@ describe.concurrent('order', () => {
   });
 });
 
+const SPEAKERS = [
+  { who: 'the thread', task: 'go', open },
+  { who: 'a child', task: 'speak', open },
+  { who: 'a child whose model call is on another worker', task: 'speak', open: split.open },
+];
+
 describe.concurrent('live text', () => {
-  test.for(['the thread', 'a child'])('of %s comes word by word, on quick heartbeats', async (who) => {
+  test.for(SPEAKERS)('of $who comes word by word, on quick heartbeats', async ({ task: speaker, open }) => {
     const words = range(10).map((index) => `w${index}😀 `);
-    const speaker = who === 'a child' ? 'speak' : 'go';
     let agentId = '';
     const shown = () => shownText(events, (agentId = ofType(events, 'text')[0]?.agentId ?? ''));
     // The provider sends a word only once the watcher has shown the one before.
-    const pace = (index: number) => until(() => shown() === words.slice(0, index).join(''));
+    const pace = (index: number) =>
+      until(
+        () =>
+          ofType(events, 'model_started').length > (speaker === 'go' ? 0 : 1) &&
+          shown() === words.slice(0, index).join(''),
+      );
     const { thread, requests } = open(({ task, step }) =>
       task === speaker ? { text: words, pace } : step === 1 ? spawn('worker', 'speak') : 'Done.',
     );
@@ -116,18 +134,25 @@ describe.concurrent('live text', () => {
     await seen('settled');
 
     expect(shown()).toBe(words.join(''));
-    expect(agentId === thread.id).toBe(who === 'the thread');
+    expect(agentId === thread.id).toBe(speaker === 'go');
     const { receivedAt, closedAt } = requests(speaker)[0]!;
     expect(heartbeats.get(agentId)).toBeGreaterThan((closedAt! - receivedAt) / 1_500 + 2);
   });
 
-  test('that nobody watches costs one heartbeat in 1.5 s', async () => {
-    const { thread } = open(() => ({ text: range(60).map(() => 'word '), pace: 50 }));
-    const began = Date.now();
-    await (await thread.send('go')).reply();
-    expect(heartbeats.get(thread.id)).toBeGreaterThan(0);
-    expect(heartbeats.get(thread.id)).toBeLessThanOrEqual((Date.now() - began) / 1_500);
-  });
+  test.for(SPEAKERS)(
+    'of $who costs one heartbeat in 1.5 s while nobody watches',
+    async ({ task: speaker, open }) => {
+      const speech = { text: range(50).map(() => 'word '), pace: 50 };
+      const { thread } = open(({ task, step }) =>
+        task === speaker ? speech : step === 1 ? spawn('worker', 'speak') : 'Done.',
+      );
+      const began = Date.now();
+      await (await thread.send('go')).reply();
+      const { id } = (await thread.status()).children[0] ?? thread;
+      expect(heartbeats.get(id)).toBeGreaterThan(0);
+      expect(heartbeats.get(id)).toBeLessThanOrEqual((Date.now() - began) / 1_500);
+    },
+  );
 
   test('is reset when its stream fails, and ends up equal to the stored text', async () => {
     const { thread, requests } = open(() =>
@@ -212,7 +237,9 @@ describe.concurrent('watchers', () => {
     ]);
     expect(byAgent(stays.events)).toEqual(whole);
     expect(byAgent(hops)).toEqual(whole);
-    for (const { id } of whole) expect((await rolling.app.histories(id)).length).toBeGreaterThan(1);
+    // A follow-up starts a new chain of executions, so that of `a` is short.
+    for (const { id } of [whole[0]!, whole[2]!])
+      expect((await rolling.app.histories(id)).length).toBeGreaterThan(1);
 
     for (const type of ['child_started', 'text', 'run_finished', 'child_settled']) {
       const index = stays.events.findIndex((event) => event.type === type);

@@ -6,7 +6,7 @@ import type { Head } from '../../core/messages.ts';
 import { jsonBytes } from '../../core/text.ts';
 import { NO_USAGE, tariffHash, worstUsage, type Tariff } from '../../core/usage.ts';
 import { callHook } from '../hooks.ts';
-import { callerExecution, scopeOf, type Host } from '../host.ts';
+import { scopeOf, type Host } from '../host.ts';
 import { tariffOf } from '../prices.ts';
 import { untilAborted, within } from '../../core/racing.ts';
 import { safeMessage, secretsOf } from '../redaction.ts';
@@ -17,6 +17,7 @@ import { startTextHeartbeats, type TextHeartbeats } from './live-text.ts';
 import { checkOutput, planCalls } from './plans.ts';
 import { callOptions, loadContext } from './request.ts';
 import { ReplyBuilder } from './stream.ts';
+import { watcherCheck } from './watchers.ts';
 
 const MAX_REPLY_BYTES = 1.25 * MIB;
 const HOOK_TIME = 2_000;
@@ -161,7 +162,7 @@ async function reportUsage(
 /** One attempt at a model call. It never throws: whatever happens, the workflow is told what to charge. */
 export async function callModel(host: Host, input: ModelInput): Promise<ModelOutcome> {
   const context = Context.current();
-  const { workflowId } = callerExecution();
+  const isWatched = watcherCheck(host, input.threadId);
   const { streamTimeout } = host.catalog.limits;
   const abort = new AbortController();
   const interrupt = (why: string, retryAfter?: number): void => abort.abort(new Interrupted(why, retryAfter));
@@ -173,10 +174,7 @@ export async function callModel(host: Host, input: ModelInput): Promise<ModelOut
       streamTimeout,
       `The provider sent nothing for ${streamTimeout / 1000} s (streamTimeout).`,
     ),
-    text: startTextHeartbeats(
-      input.call,
-      () => host.watched.has(workflowId) || (attempt.remote && workflowId === input.threadId),
-    ),
+    text: startTextHeartbeats(input.call, () => isWatched(attempt.remote)),
     remote: false,
   };
   const deadline =
