@@ -26,7 +26,7 @@ function messagesOf(items: Body[]): Message[] {
 
 function* output({ id, reasoning, deltas, toolCalls }: Answer, body: Body): Generator<WireEvent> {
   let index = 0;
-  function* item(start: { id: string } & Body, inner: [data: object, delta?: string][], end: object) {
+  function* item(start: Body, inner: [data: object, delta?: string][], end: object) {
     const place = { output_index: index++ };
     yield { data: { type: 'response.output_item.added', ...place, item: start } };
     for (const [data, delta] of inner) yield { data: { ...data, ...place, item_id: start.id }, delta };
