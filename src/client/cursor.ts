@@ -11,6 +11,8 @@ const place = z.object({
   done: z.optional(z.boolean()),
   /** Events from before this time are followed but not given. */
   since: z.optional(z.number()),
+  /** On the thread: what tells it from another of its id. */
+  tag: z.optional(z.string()),
 });
 
 const cursor = z.union([

@@ -105,7 +105,8 @@ class TreeWatcher {
         if (!isThread && (hasCode(error, 'unknown_thread') || hasCode(error, 'thread_ended'))) return [];
         throw error;
       });
-      for (const { first, events } of answers) {
+      for (const { path, first, events } of answers) {
+        if (isThread) this.checkTag(place, path);
         for (const [index, stored] of events.entries())
           if (!over()) await this.take(follower, stored, first + index);
       }
@@ -123,6 +124,16 @@ class TreeWatcher {
         if (this.signal.aborted || !signal.aborted) throw error;
       }
     }
+  }
+
+  /** An id can be used again, and the new thread numbers its events from the start. */
+  private checkTag(place: Place, path: string): void {
+    const tag = path.slice(this.thread.id.length);
+    if ((place.tag ??= tag) === tag) return;
+    throw new SubagentsError(
+      'thread_ended',
+      `The cursor is of a thread that is not the present "${this.thread.id}". Read its events without one.`,
+    );
   }
 
   /** Gives the text of the call in flight until the bell rings. */

@@ -39,7 +39,7 @@ export interface Queries {
   approvalState(id: string): 'open' | 'closed' | 'unknown';
   transcript(before: number | null): Position & { entries: Entry[]; next: number };
   /** `first` is the number of the first event given: above `from` if earlier ones are in an earlier execution. */
-  events(from: number): Position & { first: number; events: StoredEvent[]; closed: boolean };
+  events(from: number): Position & { path: string; first: number; events: StoredEvent[]; closed: boolean };
   /** Whether somebody has read its events during this model call or the one before. */
   watched(): boolean;
   context(request: { wanted: ContextRef; known: ContextRef }): ContextTail | null;

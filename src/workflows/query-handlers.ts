@@ -130,6 +130,7 @@ const answers: Answers = {
     const first = Math.max(from ?? 0, agent.firstEvent);
     return {
       ...position(agent),
+      path: agent.state.path,
       first,
       events: agent.events.slice(first - agent.firstEvent),
       closed: agent.state.done,

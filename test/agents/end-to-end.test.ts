@@ -87,7 +87,7 @@ describe.concurrent('a real thread', () => {
     const { thread } = await app.run('go');
 
     const counts = folders.map((root) => readdirSync(root).length - 1);
-    expect(counts.toSorted()).toEqual([0, 9]);
+    expect(counts.toSorted((a, b) => a - b)).toEqual([0, 9]);
     const home = counts.indexOf(9);
     const looks = app.provider.requests.flatMap(({ task, toolResults }) =>
       task === 'go' ? [] : toolResults.slice(1),

@@ -93,6 +93,7 @@ describe.concurrent('threads', () => {
     await thread.close();
     await thread.close();
     const before = await thread.status();
+    const { cursor } = (await Array.fromAsync(thread.events())).at(-1)!;
     expect(before).toMatchObject({ state: 'closed', children: [{ state: 'cancelled' }] });
     expect((await turn.reply()).status).toBe('cancelled');
     await expect(thread.stop()).rejects.toMatchObject(failsWith('thread_ended', 'is closed'));
@@ -106,6 +107,9 @@ describe.concurrent('threads', () => {
     expect(children).toMatchObject([{ task: 'a' }]);
     expect(children[0]!.id).not.toBe(before.children[0]!.id);
     expect((await again.thread.transcript())[0]!.text).toBe('anew');
+    await expect(thread.events({ after: cursor }).next()).rejects.toMatchObject(
+      failsWith('thread_ended', 'cursor'),
+    );
   });
 });
 

@@ -15,15 +15,11 @@ const executable = await findTemporal();
 /** Runs `temporal workflow …`, with none of this process's settings. */
 async function temporal(command: string, id: string, flags: string[], input?: unknown) {
   const { address, namespace } = app.server;
-  const { stdout } = await promisify(execFile)(
-    executable,
-    [
-      ...['workflow', command, '--workflow-id', id, '--address', address, '--namespace', namespace],
-      ...['--disable-config-env', '--disable-config-file', '--output', 'json', ...flags],
-      ...(input === undefined ? [] : ['--input', JSON.stringify(input)]),
-    ],
-    { env: { HOME: process.env.HOME } },
-  );
+  const target = ['--workflow-id', id, '--address', address, '--namespace', namespace];
+  const plain = ['--disable-config-env', '--disable-config-file', '--output', 'json'];
+  const given = input === undefined ? [] : ['--input', JSON.stringify(input)];
+  const args = ['workflow', command, ...target, ...plain, ...flags, ...given];
+  const { stdout } = await promisify(execFile)(executable, args, { env: { HOME: process.env.HOME } });
   return stdout;
 }
 const start = (command: string, id: string, type: string, input?: unknown) =>

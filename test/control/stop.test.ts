@@ -113,6 +113,16 @@ describe.concurrent('stop', () => {
     expect(requests('go')).toHaveLength(2);
   });
 
+  test("by Temporal's own cancellation closes the thread, with every report", async () => {
+    const { thread, requests } = open(streamingTree);
+    await thread.send('go');
+    await until(() => requests().length === 6);
+    const handle = app.client.workflow.getHandle(thread.id);
+    await handle.cancel();
+    expect(await handle.result()).toMatchObject({ status: 'cancelled', work: { read: ['go.md'] } });
+    expect(descendants(await thread.status()).map(({ state }) => state)).toEqual(['cancelled', 'cancelled']);
+  });
+
   test('right after the first message answers it, and the thread takes the next', async () => {
     const { thread } = open(({ text }) => (text.includes('Again.') ? 'Here.' : endless));
     const turn = await thread.send('go');
