@@ -41,7 +41,7 @@ export async function run({ count = 2_000, concurrency = 32 } = {}) {
       executions.push({ historySize, events });
       runId = events[0].workflowExecutionStartedEventAttributes.continuedExecutionRunId;
     }
-    return {
+    console.table({
       tasks: count,
       concurrency,
       seconds: (finished - started) / 1_000,
@@ -57,11 +57,9 @@ export async function run({ count = 2_000, concurrency = 32 } = {}) {
         .filter(
           (event) => event.workflowTaskFailedEventAttributes || event.workflowTaskTimedOutEventAttributes,
         ).length,
-    };
+    });
   } finally {
     await app.stop();
     await server.stop();
   }
 }
-
-if (process.argv[1] === import.meta.filename) console.log(await run());
