@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { startEmbeddedServer } from 'durable-subagents/worker';
 import { z } from 'zod';
 import { App } from '../test/support/app.ts';
+import { executionsOf } from './executions.mjs';
 
 const MIB = 1024 * 1024;
 const NOTES = 'n'.repeat(1_000);
@@ -34,13 +35,7 @@ export async function run({ count = 2_000, concurrency = 32 } = {}) {
     );
     assert.equal(app.provider.requests.length, count);
 
-    const executions = [];
-    for (let runId, more = true; more; more = !!runId) {
-      const handle = app.client.workflow.getHandle(workflowId, runId);
-      const [{ historySize }, { events }] = await Promise.all([handle.describe(), handle.fetchHistory()]);
-      executions.push({ historySize, events });
-      runId = events[0].workflowExecutionStartedEventAttributes.continuedExecutionRunId;
-    }
+    const executions = await executionsOf(app.client, workflowId);
     console.table({
       tasks: count,
       concurrency,
@@ -50,13 +45,8 @@ export async function run({ count = 2_000, concurrency = 32 } = {}) {
       abridged: returned.filter((result) => result.abridged).length,
       returnedMiB: Buffer.byteLength(JSON.stringify(returned)) / MIB,
       executions: executions.length,
-      mostEvents: Math.max(...executions.map(({ events }) => events.length)),
-      largestHistoryMiB: Math.max(...executions.map(({ historySize }) => historySize)) / MIB,
-      failedWorkflowTasks: executions
-        .flatMap(({ events }) => events)
-        .filter(
-          (event) => event.workflowTaskFailedEventAttributes || event.workflowTaskTimedOutEventAttributes,
-        ).length,
+      mostEvents: Math.max(...executions.map(({ events }) => events)),
+      largestHistoryMiB: Math.max(...executions.map(({ bytes }) => bytes)) / MIB,
     });
   } finally {
     await app.stop();

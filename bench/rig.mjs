@@ -10,6 +10,7 @@ import { Client, Connection } from '@temporalio/client';
 import { AgentClient } from 'durable-subagents/client';
 import { startEmbeddedServer } from 'durable-subagents/worker';
 import { startModel } from './model.mjs';
+import { executionsOf } from './executions.mjs';
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 export const BUDGET = 1e11;
@@ -68,22 +69,7 @@ export async function withRig({ stock = false, workers = 1, peer = false }, use)
         worker.send({ collect });
         return (await once(worker, 'message'))[0];
       },
-      /** The event count and size of each execution of a workflow, oldest first. */
-      async executions(workflowId) {
-        const found = [];
-        for (let runId; runId !== '';) {
-          const {
-            historyLength,
-            historySize,
-            runId: id,
-          } = await client.workflow.getHandle(workflowId, runId).describe();
-          found.unshift({ events: historyLength, bytes: historySize });
-          const request = { namespace: 'default', execution: { workflowId, runId: id }, maximumPageSize: 1 };
-          const { history } = await client.workflowService.getWorkflowExecutionHistory(request);
-          runId = history.events[0].workflowExecutionStartedEventAttributes.continuedExecutionRunId;
-        }
-        return found;
-      },
+      executions: (workflowId) => executionsOf(client, workflowId),
     });
   } finally {
     for (const child of processes) child.kill('SIGKILL');

@@ -2,8 +2,9 @@ import type { Client } from '@temporalio/client';
 import type { temporal } from '@temporalio/proto';
 import { LRUCache } from 'lru-cache';
 import { setTimeout as pause } from 'node:timers/promises';
+import { MIB } from '../core/limits.ts';
 import type { Position } from '../core/views.ts';
-import type { Remote } from './remote.ts';
+import { isTooLarge, type Remote } from './remote.ts';
 
 type HistoryEvent = temporal.api.history.v1.IHistoryEvent;
 
@@ -28,6 +29,9 @@ interface Bookmark {
 const BATCHING = 60;
 /** About one step's. A short run is never made to wait. */
 const FEW_EVENTS = 16;
+/** A client takes at most 4 MiB in one answer, and Temporal pages history by count. So a larger one is not read. */
+const READABLE_BYTES = 3 * MIB;
+const LENGTH_POLL = 250;
 
 // History can only be read from its start, so a client remembers how far it has come in each execution.
 const bookmarks = new WeakMap<Client, LRUCache<string, Bookmark>>();
@@ -44,6 +48,7 @@ export class Doorbell {
   private readonly rings: (event: HistoryEvent, seen: number) => boolean;
   private runId = '';
   private place: Bookmark = { lastEvent: 0 };
+  private polledLength = 0;
 
   constructor(remote: Remote, rings: Doorbell['rings']) {
     this.remote = remote;
@@ -56,7 +61,34 @@ export class Doorbell {
   }
 
   /** Resolves when something has happened since an answer was given. `closed` means that nothing more will. */
-  async wait({ runId, historyLength }: Position, signal?: AbortSignal): Promise<'rang' | 'closed'> {
+  async wait(position: Position, signal?: AbortSignal): Promise<'rang' | 'closed'> {
+    if ((position.historySize ?? 0) > READABLE_BYTES) return this.pollLength(position, signal);
+    return this.readHistory(position, signal).catch((error: unknown) => {
+      if (isTooLarge(error)) return this.pollLength(position, signal);
+      throw error;
+    });
+  }
+
+  /** Rings for any new event. */
+  private async pollLength({ runId }: Position, signal?: AbortSignal): Promise<'rang' | 'closed'> {
+    const handle = this.remote.client.workflow.getHandle(this.remote.id, runId);
+    for (;;) {
+      await pause(LENGTH_POLL, undefined, { signal });
+      const { status, historyLength } = await this.remote.call(() => handle.describe(), {
+        signal,
+        patient: true,
+      });
+      if (status.name !== 'RUNNING') return status.name === 'CONTINUED_AS_NEW' ? 'rang' : 'closed';
+      if (historyLength === this.polledLength) continue;
+      this.polledLength = historyLength;
+      return 'rang';
+    }
+  }
+
+  private async readHistory(
+    { runId, historyLength, historySize }: Position,
+    signal?: AbortSignal,
+  ): Promise<'rang' | 'closed'> {
     const { client, id } = this.remote;
     const shared = bookmarksOf(client);
     if (runId !== this.runId) {
@@ -70,6 +102,7 @@ export class Doorbell {
         namespace: client.options.namespace,
         execution,
         waitNewEvent: true,
+        maximumPageSize: historySize === undefined ? 1 : undefined,
         nextPageToken: this.place.token,
       };
       const asked = Date.now();

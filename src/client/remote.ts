@@ -39,6 +39,10 @@ export function unlessEnded(error: unknown): void {
   if (!hasCode(error, 'thread_ended') && !hasCode(error, 'unknown_thread')) throw error;
 }
 
+export function isTooLarge(error: unknown): boolean {
+  return isGrpcServiceError(error) && error.details.includes('larger than max');
+}
+
 /** One agent's workflow, as a client reaches it, with Temporal's errors put in the product's words. */
 export class Remote {
   readonly client: Client;
@@ -112,6 +116,7 @@ export class Remote {
   }
 
   translate(error: unknown): unknown {
+    if (isTooLarge(error)) return error;
     const grpc = [error, (error as Error | undefined)?.cause].find(isGrpcServiceError);
     const code: number | undefined = grpc?.code;
     const unreachable = (message: string): SubagentsError =>

@@ -16,6 +16,8 @@ export interface Position {
   /** Has what this execution does not, while retention keeps it. */
   previousRunId?: string;
   historyLength: number;
+  /** In bytes. */
+  historySize?: number;
 }
 
 /** One agent's status. The client fills in `children` of those that have more to tell. */

@@ -15,8 +15,8 @@ import type { Agent } from './agent.ts';
 const sinks = proxySinks<WatcherSinks & Sinks>();
 
 function position({ previousRunId }: Agent): Position {
-  const { runId, historyLength } = workflowInfo();
-  return { runId, previousRunId, historyLength };
+  const { runId, historyLength, historySize } = workflowInfo();
+  return { runId, previousRunId, historyLength, historySize };
 }
 
 function childStatus(child: Child, unit: Unit): AgentStatus['children'][number] {

@@ -39,7 +39,10 @@ export async function stage(example: string, respond: Respond) {
     for (const name of ['stdout', 'stderr'] as const)
       child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
     const closed = once(child, 'close');
-    onTestFinished(async () => void (child.kill('SIGKILL'), await closed));
+    onTestFinished(async () => {
+      child.kill('SIGKILL');
+      await closed;
+    });
     return {
       child,
       output,
