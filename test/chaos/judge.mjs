@@ -65,7 +65,7 @@ function judgeResults({ sightings, terminated, parked }, problems) {
   }
 
   // A child that worked, but that its living parent was never told of, is lost too.
-  const known = new Set([...spawns.map((spawn) => spawn.path), ...[...parked.values()]]);
+  const known = new Set([...spawns.map((spawn) => spawn.path), ...parked.values()]);
   for (const path of new Set(sightings.map((seen) => seen.path)))
     if (path.split('/').length === 2 && !known.has(path)) problems.push(`nobody was told of ${path}`);
   return endings;

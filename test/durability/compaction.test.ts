@@ -55,7 +55,8 @@ describe.concurrent('compaction', () => {
           if (isCompaction(request)) return 'A summary that names no child.';
           if (request.task.includes('compacted')) compacted ??= request;
           if (compacted) return `Read ${request.results.length}.`;
-          if (request.step === 1) return together(range(6).map((index) => background('worker', `part ${index}`)));
+          if (request.step === 1)
+            return together(range(6).map((index) => background('worker', `part ${index}`)));
           return { ...call('read', { tokens: 4_000 }), reasoning: { text: 'Think.' } };
         },
       });
@@ -80,7 +81,8 @@ describe.concurrent('compaction', () => {
       async respond(request) {
         if (request.task === 'count') return child.wait().then(() => 'There are 4,217.');
         if (isCompaction(request)) return 'A summary.';
-        if (request.results.length === 0) return request.step === 1 ? background('worker', 'count') : 'Waiting.';
+        if (request.results.length === 0)
+          return request.step === 1 ? background('worker', 'count') : 'Waiting.';
         if (overflowed) return 'Read it.';
         overflowed = true;
         return { error: { status: 400, code: 'context_length_exceeded', message: 'maximum context length' } };

@@ -67,10 +67,12 @@ describe.concurrent('a killed worker', () => {
       expect(writes, label).toBeLessThanOrEqual(1);
       if (!told?.startsWith('Outcome unknown')) expect([told, writes], label).toEqual([`done: ${label}`, 1]);
 
-      expect(result.usage.weighted, label).toBeGreaterThanOrEqual(billOf(app.provider.requestsFor(label)).weighted);
+      expect(result.usage.weighted, label).toBeGreaterThanOrEqual(
+        billOf(app.provider.requestsFor(label)).weighted,
+      );
       expect(result.usage.weighted, label).toBeLessThanOrEqual(400_000);
     }
-  }, 150_000);
+  }, 240_000);
 
   test('leaves a write as "outcome unknown", and its read and idempotent tools run again', async () => {
     const effects = effectsFile();

@@ -1,7 +1,17 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
-import { background, call, descendants, gate, logs, spawn, startApp, team, until } from '../support/harness.ts';
+import {
+  background,
+  call,
+  descendants,
+  gate,
+  logs,
+  spawn,
+  startApp,
+  team,
+  until,
+} from '../support/harness.ts';
 import type { App, ProviderRequest } from '../support/harness.ts';
 import { childIds, closed, describeWorkflow, forceRollover } from './support/index.ts';
 
@@ -28,7 +38,8 @@ async function hangingChild({ grandchild = false } = {}) {
 }
 
 /** Watches only the provider, so that nothing but the runtime can have woken the thread. */
-const woken = (app: App) => until(() => app.provider.requestsFor('go').find(({ results }) => results.length > 0));
+const woken = (app: App) =>
+  until(() => app.provider.requestsFor('go').find(({ results }) => results.length > 0));
 
 function expectRecordedWork({ results }: ProviderRequest): void {
   expect(results).toMatchObject([{ status: 'failed', stopReason: 'terminated' }]);
@@ -37,15 +48,18 @@ function expectRecordedWork({ results }: ProviderRequest): void {
 }
 
 describe.concurrent('a terminated child', () => {
-  test.for(['before', 'after'])("wakes its parent with its recorded work, %s the parent's rollover", async (when) => {
-    const { app, thread, child } = await hangingChild();
-    if (when === 'after') await forceRollover(app, thread.id);
-    await terminate(app, child);
+  test.for(['before', 'after'])(
+    "wakes its parent with its recorded work, %s the parent's rollover",
+    async (when) => {
+      const { app, thread, child } = await hangingChild();
+      if (when === 'after') await forceRollover(app, thread.id);
+      await terminate(app, child);
 
-    expectRecordedWork(await woken(app));
-    expect(await thread.settled()).toMatchObject({ report: 'Read 1.' });
-    expect((await thread.status()).usage.weighted).toBeGreaterThanOrEqual(app.provider.bill.weighted);
-  });
+      expectRecordedWork(await woken(app));
+      expect(await thread.settled()).toMatchObject({ report: 'Read 1.' });
+      expect((await thread.status()).usage.weighted).toBeGreaterThanOrEqual(app.provider.bill.weighted);
+    },
+  );
 
   test('is healed by the next worker if none ran at the time, with no message', async () => {
     const { app, thread, child } = await hangingChild();
@@ -101,36 +115,46 @@ describe.concurrent('a terminated thread', () => {
     await closed(app, old);
 
     expect(await thread.settled()).toMatchObject({ report: 'Read 1.' });
-    const signals = (await app.history(thread.id)).map((event) => event.workflowExecutionSignaledEventAttributes);
+    const signals = (await app.history(thread.id)).map(
+      (event) => event.workflowExecutionSignaledEventAttributes,
+    );
     expect(signals.filter((signal) => signal?.signalName === 'settled')).toHaveLength(2);
     expect((await thread.status()).children).toMatchObject([{ result: { report: 'From the new child.' } }]);
     expect(JSON.stringify(await thread.transcript())).not.toContain('old child');
   });
 });
 
-test.concurrent("malformed signals from Temporal's own command are logged and shown, and the thread lives", async () => {
-  const app = await startApp({ config: () => ({ agents: team() }), respond: () => 'Here.' });
-  const { thread } = await app.run('go');
-  const signal = (name: string, ...input: string[]) =>
-    promisify(execFile)('temporal', [
-      ...['workflow', 'signal', '--address', app.server.address, '--namespace', app.server.namespace],
-      ...['--disable-config-env', '--disable-config-file', '--workflow-id', thread.id, '--name', name, ...input],
-    ]);
-  await signal('send', '--input', '{"text":42}');
-  await signal('settled', '--input', '[null]');
-  await signal('sned');
-  await signal('send', '--input', 'hello', '--input-meta', 'encoding=binary/plain');
+test.concurrent(
+  "malformed signals from Temporal's own command are logged and shown, and the thread lives",
+  async () => {
+    const app = await startApp({ config: () => ({ agents: team() }), respond: () => 'Here.' });
+    const { thread } = await app.run('go');
+    const target = [
+      `--address=${app.server.address}`,
+      `--namespace=${app.server.namespace}`,
+      `--workflow-id=${thread.id}`,
+    ];
+    const command = ['workflow', 'signal', '--disable-config-env', '--disable-config-file', ...target];
+    const signal = (name: string, ...input: string[]) =>
+      promisify(execFile)('temporal', [...command, '--name', name, ...input]);
+    await signal('send', '--input', '{"text":42}');
+    await signal('settled', '--input', '[null]');
+    await signal('sned');
+    await signal('send', '--input', 'hello', '--input-meta', 'encoding=binary/plain');
 
-  expect(await (await thread.send('Still there?')).reply()).toMatchObject({ status: 'completed' });
-  expect((await thread.status()).rejected).toEqual([
-    expect.stringContaining('text: expected string'),
-    expect.stringContaining('"settled" is malformed'),
-    expect.stringContaining('no signal "sned"'),
-    expect.stringContaining('"send" is malformed'),
-  ]);
-  const logged = logs.filter(({ message, meta }) => /not taken/.test(message) && meta?.workflowId === thread.id);
-  expect(logged.length).toBeGreaterThanOrEqual(4);
-});
+    expect(await (await thread.send('Still there?')).reply()).toMatchObject({ status: 'completed' });
+    expect((await thread.status()).rejected).toEqual([
+      expect.stringContaining('text: expected string'),
+      expect.stringContaining('"settled" is malformed'),
+      expect.stringContaining('no signal "sned"'),
+      expect.stringContaining('"send" is malformed'),
+    ]);
+    const logged = logs.filter(
+      ({ message, meta }) => /not taken/.test(message) && meta?.workflowId === thread.id,
+    );
+    expect(logged.length).toBeGreaterThanOrEqual(4);
+  },
+);
 
 test.concurrent('an idle thread holds no timer, activity, child or task', async ({ expect }) => {
   const child = gate();
@@ -150,10 +174,14 @@ test.concurrent('an idle thread holds no timer, activity, child or task', async 
   await thread.settled();
 
   const held = async () => {
-    const { pendingActivities, pendingChildren, pendingWorkflowTask } = (await describeWorkflow(app, thread.id)).raw;
+    const { pendingActivities, pendingChildren, pendingWorkflowTask } = (
+      await describeWorkflow(app, thread.id)
+    ).raw;
     const events = (await app.histories(thread.id)).at(-1)?.events ?? [];
     const started = events.filter((event) => event.timerStartedEventAttributes).length;
-    const ended = events.filter((event) => event.timerFiredEventAttributes ?? event.timerCanceledEventAttributes);
+    const ended = events.filter(
+      (event) => event.timerFiredEventAttributes ?? event.timerCanceledEventAttributes,
+    );
     return [started > 0, started - ended.length, pendingActivities, pendingChildren, !!pendingWorkflowTask];
   };
   await expect.poll(held, { timeout: 30_000 }).toEqual([true, 0, [], [], false]);

@@ -46,9 +46,17 @@ describe.concurrent('continue-as-new', () => {
   test('loses and repeats nothing with children, a draw and an approval open, under 500 messages', async () => {
     const held = gates();
     let paid = 0;
-    const pay = defineTool({ description: 'Pay.', inputSchema: z.object({}), approval: true, execute: () => ++paid });
+    const pay = defineTool({
+      description: 'Pay.',
+      inputSchema: z.object({}),
+      approval: true,
+      execute: () => ++paid,
+    });
     const app = await startApp({
-      config: () => ({ agents: team({ worker: { tools: { read, pay } } }), limits }),
+      config: () => ({
+        agents: team({ worker: { tools: { read, pay } } }),
+        limits: { ...limits, drawTimeout: '1 hour' },
+      }),
       async respond({ task, step, isReport }) {
         if (task === 'go') {
           const children = [spawn('worker', 'blocking'), background('worker', 'asking')];
@@ -56,12 +64,12 @@ describe.concurrent('continue-as-new', () => {
         }
         if (task === 'blocking') await held(task).wait();
         if (step > 1 || isReport) return `Finished ${task}.`;
-        if (task === 'drawing') return together(range(2).map(() => call('read', { tokens: 9_000 })));
+        if (task === 'drawing') return together(range(3).map(() => call('read', { tokens: 8_000 })));
         return task === 'asking' ? call('pay') : 'Finished blocking.';
       },
     });
-    // The pool cannot fund the large step while the others hold their grants, and can once they have settled.
-    const thread = app.thread({ budget: 105_000 });
+    // The pool cannot fund the large step while the others hold their grants, so that its draw stays open.
+    const thread = app.thread({ budget: 80_000 });
     await thread.send('go');
     const { approvals } = await until(async () => {
       const status = await thread.status();
@@ -128,7 +136,9 @@ describe("Temporal's limits", () => {
     const result = await (await thread.send(document)).reply();
 
     expect([result.status, steps]).toEqual(['completed', 100]);
-    expect(Math.min(...app.provider.requests.map((request) => request.promptTokens))).toBeGreaterThan(200_000);
+    expect(Math.min(...app.provider.requests.map((request) => request.promptTokens))).toBeGreaterThan(
+      200_000,
+    );
     // Stored with every step, the context would take a hundred times its size.
     const stored = (await app.histories(thread.id)).reduce((sum, history) => sum + bytesOf(history), 0);
     expect(stored).toBeLessThan(2 * document.length);
@@ -144,7 +154,10 @@ describe("Temporal's limits", () => {
         effect,
         execute: ({ pages }) => `START ${page.repeat(pages)} END`,
       });
-      const replies = [call('dump', { pages: 20 }), together(range(40).map(() => call('dump', { pages: 1 })))];
+      const replies = [
+        call('dump', { pages: 20 }),
+        together(range(40).map(() => call('dump', { pages: 1 }))),
+      ];
       const app = await startApp({
         config: () => ({ agents: team({ lead: { tools: { dump } } }) }),
         respond: ({ step }) => replies[step - 1] ?? 'Done.',

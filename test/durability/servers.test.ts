@@ -6,7 +6,7 @@ import { background, call, eventsUntilSettled, gate, prose, range, spawn } from 
 import { onCleanup, startApp, team, together, until } from '../support/harness.ts';
 import type { AppOptions, ProviderRequest } from '../support/harness.ts';
 import { encryptingCodec } from './support/encryption.ts';
-import { childIds, forceRollover, temporaryFolder } from './support/index.ts';
+import { childIds, describeWorkflow, forceRollover, temporaryFolder } from './support/index.ts';
 
 describe.concurrent('a thread', () => {
   test('sends its exact context from either of two workers on a stock server, when most steps miss the cache', async () => {
@@ -31,7 +31,9 @@ describe.concurrent('a thread', () => {
       },
       respond({ task, step, results }) {
         if (task !== 'go') return step < 10 ? call('read', { tokens: 500 + step }) : `Finished ${task}.`;
-        return step === 1 ? together(range(3).map((i) => spawn('worker', `part ${i}`))) : `Read ${results.length}.`;
+        return step === 1
+          ? together(range(3).map((i) => spawn('worker', `part ${i}`)))
+          : `Read ${results.length}.`;
       },
     });
     for (const index of range(2))
@@ -57,7 +59,10 @@ describe.concurrent('a thread', () => {
       const { messages, system } = requests.at(-1) as ProviderRequest;
       expect(requests.map((request) => request.step)).toEqual(range(10).map((step) => step + 1));
       for (const request of requests)
-        expect([request.system, request.messages]).toEqual([system, messages.slice(0, request.messages.length)]);
+        expect([request.system, request.messages]).toEqual([
+          system,
+          messages.slice(0, request.messages.length),
+        ]);
     }
   });
 
@@ -134,5 +139,69 @@ describe.concurrent('a thread', () => {
 
     expect(await thread.settled()).toMatchObject({ report: 'Read 1.' });
     expect((await thread.transcript())[0]?.text).toBe('go');
+  });
+
+  test('moves to the current version under Worker Versioning, with its child', async () => {
+    const child = gate();
+    const app = await startApp({
+      workers: 0,
+      config: () => ({ agents: team(), limits: { retryDelay: 10 } }),
+      async respond({ task, step, results }) {
+        if (task === 'count') return child.wait().then(() => 'Three.');
+        return step === 1 ? background('worker', 'count') : `Read ${results.length}.`;
+      },
+    });
+    const deploy = async (buildId: string) => {
+      const version = { deploymentName: app.taskQueue, buildId };
+      await app.restartWorker({
+        workerDeploymentOptions: {
+          version,
+          useWorkerVersioning: true,
+          defaultVersioningBehavior: 'AUTO_UPGRADE',
+        },
+      });
+      // The server knows a version only once its worker has polled.
+      const request = { ...version, namespace: app.server.namespace };
+      await until(() =>
+        app.client.workflowService.setWorkerDeploymentCurrentVersion(request).catch(() => false),
+      );
+    };
+    await deploy('one');
+    const thread = app.thread();
+    await (await thread.send('go')).reply();
+    await child.reached;
+    await deploy('two');
+    child.open();
+
+    expect(await thread.settled()).toMatchObject({ report: 'Read 1.' });
+    const { workflowExecutionInfo } = (await describeWorkflow(app, thread.id)).raw;
+    expect(workflowExecutionInfo?.versioningInfo?.deploymentVersion?.buildId).toBe('two');
+  });
+
+  test('says where retention has cut its transcript, and goes on', async () => {
+    const app = await startApp({
+      config: () => ({ agents: team(), limits: { rolloverEvents: 30 } }),
+      respond: ({ index }) =>
+        index === 1
+          ? { error: { status: 400, code: 'context_length_exceeded', message: 'Too long' } }
+          : 'Noted.',
+    });
+    const { thread } = await app.run('first');
+    // Compaction leaves the first two messages to the history alone.
+    await (await thread.send('second')).reply();
+    await forceRollover(app, thread.id);
+    const { namespace } = app.server;
+    for (const { events } of (await app.histories(thread.id)).slice(1)) {
+      const runId = events?.[0]?.workflowExecutionStartedEventAttributes?.continuedExecutionRunId;
+      const workflowExecution = { workflowId: thread.id, runId };
+      await app.client.workflowService.deleteWorkflowExecution({ namespace, workflowExecution });
+    }
+
+    await until(async () => (await thread.transcript())[0]?.source === 'retention');
+    expect((await thread.transcript()).slice(0, 2)).toMatchObject([
+      { text: expect.stringMatching(/^2 earlier messages/) },
+      { text: 'second' },
+    ]);
+    expect(await (await thread.send('third')).reply()).toMatchObject({ status: 'completed' });
   });
 });

@@ -44,6 +44,8 @@ export function save(scenario: string, executions: Execution[]): string {
     workflowId,
     history: History.toObject(History.fromObject(history), { longs: String, bytes: String }),
   }));
-  writeFileSync(join(FOLDER, file), gzipSync(JSON.stringify(stored, anonymous), { level: 9 }), { flag: 'wx' });
+  writeFileSync(join(FOLDER, file), gzipSync(JSON.stringify(stored, anonymous), { level: 9 }), {
+    flag: 'wx',
+  });
   return file;
 }

@@ -34,6 +34,9 @@ test('no recording names a machine, a process or a path', () => {
   const traces = [`@${hostname()}`, `${homedir()}/`, resolve(import.meta.dirname, '../..'), 'node_modules'];
   for (const { file, history } of executions()) {
     const bytes = Buffer.from(proto.temporal.api.history.v1.History.encode(history).finish());
-    expect(traces.filter((trace) => bytes.includes(trace)), file).toEqual([]);
+    expect(
+      traces.filter((trace) => bytes.includes(trace)),
+      file,
+    ).toEqual([]);
   }
 });

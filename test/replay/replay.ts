@@ -6,7 +6,10 @@ export async function replayAll(histories: ReplayHistoriesIterable) {
   const [codePath = ''] = globSync(`${import.meta.dirname}/../../dist/workflow-bundle-*.js`);
   const failures: string[] = [];
   let count = 0;
-  for await (const { workflowId, error } of Worker.runReplayHistories({ workflowBundle: { codePath } }, histories)) {
+  for await (const { workflowId, error } of Worker.runReplayHistories(
+    { workflowBundle: { codePath } },
+    histories,
+  )) {
     count++;
     if (error) failures.push(`${workflowId} does not replay: ${error.message}`);
   }

@@ -71,7 +71,10 @@ export const scenarios = {
 
   async approvals(start) {
     const app = await start({
-      config: () => ({ agents: team({ worker: { tools: { pay: tool({ approval: true }) } } }), onApproval() {} }),
+      config: () => ({
+        agents: team({ worker: { tools: { pay: tool({ approval: true }) } } }),
+        onApproval() {},
+      }),
       respond({ task, step }) {
         if (step > 1) return 'Done.';
         return task === 'go' ? spawn('worker', 'pay') : together(call('pay'), call('pay'));

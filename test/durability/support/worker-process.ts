@@ -36,7 +36,9 @@ export class WorkerProcess {
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
     });
     this.#child = child;
-    child.stderr?.setEncoding('utf8').on('data', (text: string) => (this.log = (this.log + text).slice(-8_000)));
+    child.stderr
+      ?.setEncoding('utf8')
+      .on('data', (text: string) => (this.log = (this.log + text).slice(-8_000)));
     child.on('message', ({ frozen }: { frozen?: string }) => frozen && this.frozen.add(frozen));
     this.exited = once(child, 'exit').then(([code, signal]) => code ?? signal);
     this.ready = new Promise((resolve, reject) => {
