@@ -62,6 +62,8 @@ export class App {
   /** Those that run now. */
   readonly workers: RunningWorker[] = [];
   readonly #options: AppOptions;
+  /** Reads histories of any size. `client` keeps the 4 MiB limit that users' clients have. */
+  readonly #historian: Client;
   #ids = 0;
 
   constructor(server: Server, provider: Provider, options: AppOptions) {
@@ -73,6 +75,11 @@ export class App {
       connection: Connection.lazy({ address: server.address }),
       namespace: server.namespace,
       dataConverter: options.dataConverter,
+    });
+    const channelArgs = { 'grpc.max_receive_message_length': -1 };
+    this.#historian = new Client({
+      connection: Connection.lazy({ address: server.address, channelArgs }),
+      namespace: server.namespace,
     });
     this.agents = new AgentClient({ client: this.client, taskQueue: this.taskQueue });
   }
@@ -154,7 +161,7 @@ export class App {
     const histories = [];
     let runId: string | undefined;
     do {
-      const history = await this.client.workflow.getHandle(workflowId, runId).fetchHistory();
+      const history = await this.#historian.workflow.getHandle(workflowId, runId).fetchHistory();
       histories.unshift(history);
       runId =
         history.events?.[0]?.workflowExecutionStartedEventAttributes?.continuedExecutionRunId || undefined;
@@ -189,6 +196,6 @@ export class App {
           if (!(error instanceof WorkflowNotFoundError)) throw error;
         });
     await drained;
-    await this.client.connection.close();
+    await Promise.all([this.client.connection.close(), this.#historian.connection.close()]);
   }
 }
