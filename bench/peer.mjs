@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { taskOf } from './model.mjs';
-import { median, megabytes, range, time, withRig } from './rig.mjs';
+import { BUDGET, median, megabytes, range, time, withRig } from './rig.mjs';
 
 const ROUNDS = 5;
 const WORK = [
@@ -26,7 +26,14 @@ export function sidesOf(rig) {
     );
     return workflowId;
   };
-  return { read: ours('reader'), write: ours('writer'), peer: peer(false), local: peer(true) };
+  const workflow = async (task) => {
+    const workflowId = randomUUID();
+    const args = [{ agent: 'reader', task, budget: BUDGET }];
+    const result = await rig.client.workflow.execute('runAgent', { workflowId, taskQueue: 'subagents', args });
+    assert.match(result.report, /Done\.$/);
+    return workflowId;
+  };
+  return { workflow, read: ours('reader'), write: ours('writer'), peer: peer(false), local: peer(true) };
 }
 
 async function perStep(rig, side, { agents, steps, bytes }) {

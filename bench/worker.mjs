@@ -15,7 +15,10 @@ function agent(name, effect) {
   return { name, instructions: 'You work.', tools: { fetch } };
 }
 
-Runtime.install({ logger: new DefaultLogger('ERROR') });
+Runtime.install({
+  logger: new DefaultLogger('ERROR'),
+  telemetryOptions: { logging: { filter: 'ERROR' } },
+});
 await serve(async ({ address, taskQueue, providerUrl }) =>
   createWorker({
     connection: await NativeConnection.connect({ address }),

@@ -5,7 +5,10 @@ import { AiSdkPlugin } from '@temporalio/ai-sdk';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { documentOf, serve } from '../work.mjs';
 
-Runtime.install({ logger: new DefaultLogger('ERROR') });
+Runtime.install({
+  logger: new DefaultLogger('ERROR'),
+  telemetryOptions: { logging: { filter: 'ERROR' } },
+});
 await serve(async ({ address, taskQueue, providerUrl }) =>
   Worker.create({
     connection: await NativeConnection.connect({ address }),

@@ -8,13 +8,12 @@ import { isTooLarge, type Remote } from './remote.ts';
 
 type HistoryEvent = temporal.api.history.v1.IHistoryEvent;
 
-/** A root changes its memo whenever a run ends, it settles, or a signal is not taken. */
-export const onMemo = (event: HistoryEvent, seen: number): boolean =>
-  Number(event.eventId) > seen &&
-  !!(
-    event.workflowPropertiesModifiedEventAttributes ??
-    event.workflowExecutionStartedEventAttributes?.continuedExecutionRunId
-  );
+/** A root's memo changes in these fields whenever a run ends, it settles, or a signal is not taken. */
+export function onMemo(event: HistoryEvent, seen: number): boolean {
+  const changed = event.workflowPropertiesModifiedEventAttributes?.upsertedMemo?.fields ?? {};
+  const continued = !!event.workflowExecutionStartedEventAttributes?.continuedExecutionRunId;
+  return Number(event.eventId) > seen && (continued || 'state' in changed || 'changes' in changed);
+}
 
 export const onAnyTask = (event: HistoryEvent, seen: number): boolean =>
   Number(event.workflowTaskCompletedEventAttributes?.startedEventId ?? 0) > seen;
@@ -62,7 +61,7 @@ export class Doorbell {
 
   /** Resolves when something has happened since an answer was given. `closed` means that nothing more will. */
   async wait(position: Position, signal?: AbortSignal): Promise<'rang' | 'closed'> {
-    if ((position.historySize ?? 0) > READABLE_BYTES) return this.pollLength(position, signal);
+    if (position.historySize > READABLE_BYTES) return this.pollLength(position, signal);
     return this.readHistory(position, signal).catch((error: unknown) => {
       if (isTooLarge(error)) return this.pollLength(position, signal);
       throw error;
@@ -86,7 +85,7 @@ export class Doorbell {
   }
 
   private async readHistory(
-    { runId, historyLength, historySize }: Position,
+    { runId, historyLength }: Position,
     signal?: AbortSignal,
   ): Promise<'rang' | 'closed'> {
     const { client, id } = this.remote;
@@ -98,11 +97,11 @@ export class Doorbell {
     }
     for (;;) {
       const execution = { workflowId: id, runId };
+      // The page size stays the default: with a small one, the server skips events that come during a read.
       const request = {
         namespace: client.options.namespace,
         execution,
         waitNewEvent: true,
-        maximumPageSize: historySize === undefined ? 1 : undefined,
         nextPageToken: this.place.token,
       };
       const asked = Date.now();

@@ -12,9 +12,14 @@ async function awaitResult(
   signalledRunId?: string,
 ): Promise<Result> {
   const bell = new Doorbell(remote, onMemo);
-  // A new thread has nothing to say until it first rings.
-  if (signalledRunId && !bell.knows(signalledRunId))
-    await bell.wait({ runId: signalledRunId, historyLength: 0 }, signal);
+  if (signalledRunId && !bell.knows(signalledRunId)) {
+    const handle = remote.client.workflow.getHandle(remote.id, signalledRunId);
+    const found = await remote.call(() => handle.describe(), { signal, patient: true });
+    const { runId, historyLength, historySize = 0, memo, status } = found;
+    // A new thread has nothing to say until it first rings, and a query would cost it a workflow task.
+    if (status.name === 'RUNNING' && !memo?.changes)
+      await bell.wait({ runId, historyLength, historySize }, signal);
+  }
   for (let closed = false; ;) {
     const answer = await look();
     if (answer.result) return answer.result;

@@ -17,7 +17,7 @@ export interface Position {
   previousRunId?: string;
   historyLength: number;
   /** In bytes. */
-  historySize?: number;
+  historySize: number;
 }
 
 /** One agent's status. The client fills in `children` of those that have more to tell. */
