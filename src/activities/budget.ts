@@ -1,7 +1,7 @@
 import type { Activities, BudgetInput } from '../core/activity-types.ts';
 import { CAUTION, decide } from '../core/budget-policy.ts';
 import { ContextLog } from '../core/context-log.ts';
-import { fileTokens } from './files.ts';
+import { fileTokens, readFiles } from './files.ts';
 import { callerExecution, scopeOf, type Host } from './host.ts';
 import { countTokens, framingOf } from './tokens.ts';
 
@@ -15,8 +15,9 @@ export async function checkBudget(host: Host, input: BudgetInput): ReturnType<Ac
   const log = (host.contexts.get(workflowId) ?? new ContextLog()).extend(tail);
   if (log) host.contexts.set(workflowId, log);
 
-  const known =
-    counted.tokens + framingOf(tail.messages) + (await fileTokens(host, tail.messages, scopeOf(input)));
+  const { files, unreadable } = await readFiles(host, tail.messages, scopeOf(input));
+  if (unreadable.length > 0) return { kind: 'unreadable', files: unreadable };
+  const known = counted.tokens + framingOf(tail.messages) + (await fileTokens(files));
   // No tokenizer makes more tokens than there are bytes, so while those fit there is no need to count.
   const roomy = decide(terms, known + tailBytes);
   if (roomy.kind === 'go' && roomy.outputCap === terms.outputCap && known + tailBytes <= compactAbove)

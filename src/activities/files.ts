@@ -1,10 +1,14 @@
 import type { ResolvedFile, Scope } from '../agents/definitions.ts';
+import type { Unreadable } from '../core/activity-types.ts';
 import { canonicalJson } from '../core/json.ts';
 import { MIB } from '../core/limits.ts';
-import type { Message } from '../core/messages.ts';
-import type { FileReference } from '../core/status.ts';
-import type { Host } from './host.ts';
+import { filesOf, type Message } from '../core/messages.ts';
 import { untilAborted } from '../core/racing.ts';
+import type { FileReference } from '../core/status.ts';
+import { oneLine } from '../core/text.ts';
+import type { Host } from './host.ts';
+import { retried } from './lookups.ts';
+import { safeMessage } from './redaction.ts';
 import { cautiousCount } from './tokens.ts';
 
 const MAX_FILE_BYTES = 32 * MIB;
@@ -19,11 +23,7 @@ export function isText({ mediaType }: FileReference): boolean {
   return /^text\/|^application\/(json|xml|yaml)\b/.test(mediaType);
 }
 
-export async function readFile(
-  { catalog, files }: Host,
-  file: FileReference,
-  scope: Scope,
-): Promise<ResolvedFile> {
+async function readFile({ catalog, files }: Host, file: FileReference, scope: Scope): Promise<ResolvedFile> {
   const { resolveFile } = catalog.config;
   if (!resolveFile) throw new Error("the worker's config has no resolveFile");
   const key = canonicalJson([scope, file.ref]);
@@ -32,7 +32,7 @@ export async function readFile(
   const { ref, mediaType, filename } = file;
   const resolved = await untilAborted(
     AbortSignal.timeout(RESOLVE_TIMEOUT),
-    Promise.resolve(resolveFile({ ref, mediaType, filename }, scope)),
+    retried(() => resolveFile({ ref, mediaType, filename }, scope)),
   );
   if (resolved.data.length > MAX_FILE_BYTES) throw new Error('it is larger than 32 MiB, which is the limit');
   files.set(key, resolved);
@@ -52,18 +52,29 @@ async function tokensOf(file: FileReference, { data, tokens }: ResolvedFile): Pr
   return (pages ?? Math.ceil(data.length / BYTES_PER_PAGE)) * PAGE_TOKENS;
 }
 
-/** A bound on what the files in these messages cost as input. One that cannot be read now may be by the call. */
-export async function fileTokens(host: Host, messages: Message[], scope: Scope): Promise<number> {
-  const files = messages.flatMap((message) =>
-    message.role === 'user' ? message.content.filter((part) => part.type === 'file') : [],
-  );
-  const counts = await Promise.all(
-    files.map((file) =>
+/** The files that these messages send, and those that cannot be read. */
+export async function readFiles(
+  host: Host,
+  messages: Message[],
+  scope: Scope,
+): Promise<{ files: Map<FileReference, ResolvedFile>; unreadable: Unreadable[] }> {
+  const files = new Map<FileReference, ResolvedFile>();
+  const unreadable: Unreadable[] = [];
+  const sent = messages.flatMap(filesOf).filter((file) => !file.withheld);
+  await Promise.all(
+    sent.map((file) =>
       readFile(host, file, scope).then(
-        (resolved) => tokensOf(file, resolved),
-        () => IMAGE_TOKENS,
+        (resolved) => files.set(file, resolved),
+        (error: unknown) => unreadable.push({ ref: file.ref, cause: oneLine(safeMessage(error), 300) }),
       ),
     ),
   );
-  return counts.reduce((sum, count) => sum + count, 0);
+  return { files, unreadable };
+}
+
+/** A bound on what these files cost as input. */
+export async function fileTokens(files: Map<FileReference, ResolvedFile>): Promise<number> {
+  let total = 0;
+  for (const [file, resolved] of files) total += await tokensOf(file, resolved);
+  return total;
 }

@@ -1,11 +1,11 @@
 import { ApplicationFailure } from '@temporalio/activity';
-import type { Caller, Hook } from '../core/activity-types.ts';
-import { callerExecution, scopeOf, type Host } from './host.ts';
+import type { Hook, HookCaller } from '../core/activity-types.ts';
+import { scopeOf, type Host } from './host.ts';
 import { safeMessage } from './redaction.ts';
 
 export async function callHook(
   { catalog: { config } }: Host,
-  { hook, ...caller }: Caller & { hook: Hook },
+  { hook, agentId, ...caller }: HookCaller & { hook: Hook },
 ): Promise<void> {
   const scope = scopeOf(caller);
   try {
@@ -13,7 +13,6 @@ export async function callHook(
       await config.onApproval?.({ ...hook.approval, ...scope });
     } else {
       const [provider, model] = hook.model;
-      const agentId = callerExecution().workflowId;
       await config.onUsage?.({
         id: hook.id,
         agentId,

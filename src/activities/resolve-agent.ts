@@ -13,6 +13,7 @@ import { delegationTools, READ_RESULT_TOOL } from '../core/prompts/runtime-tools
 import { estimateTokens, jsonBytes } from '../core/text.ts';
 import { formatAmount } from '../core/usage.ts';
 import { scopeOf, type Host } from './host.ts';
+import { retried } from './lookups.ts';
 import { thinkingBudget } from './model/provider-options.ts';
 import { contextWindowOf, requirePrice, tariffOf } from './prices.ts';
 import { safeMessage } from './redaction.ts';
@@ -24,7 +25,7 @@ const GUESSED_TOKENS = { instructions: 500, tool: 100, delegation: 800, runtime:
 async function offerOf(catalog: Catalog, name: string, scope: Scope, pool: Pool): Promise<Offer> {
   const agent = catalog.agent(name);
   try {
-    const model = await catalog.model(agent, scope);
+    const model = await retried(() => catalog.model(agent, scope));
     const tariff = tariffOf(catalog, agent, model, pool.unit);
     const ceiling = agent.budget === undefined ? undefined : poolOf(agent.budget);
     if (pool.unit === 'usd' || ceiling?.unit === 'usd') requirePrice(tariff, model);
@@ -47,7 +48,7 @@ async function workspaceIdFor(catalog: Catalog, names: string[], scope: Scope): 
   for (const name of reachable) {
     const { tools = {}, subagents = [] } = catalog.agent(name);
     if (Object.values(tools).some((tool) => 'usesWorkspace' in tool && tool.usesWorkspace))
-      return (await catalog.workspace(scope)).id;
+      return (await retried(() => catalog.workspace(scope))).id;
     for (const next of subagents) reachable.add(next);
   }
   return undefined;
@@ -103,7 +104,7 @@ async function resolve(catalog: Catalog, input: ResolveInput, pool: Pool): Promi
   }
 
   const agent = catalog.agent(input.agent);
-  const model = await catalog.model(agent, scope);
+  const model = await retried(() => catalog.model(agent, scope));
   const tariff = tariffOf(catalog, agent, model, pool.unit);
   if (pool.unit === 'usd') requirePrice(tariff, model);
   const profile: Profile = {
@@ -119,7 +120,7 @@ async function resolve(catalog: Catalog, input: ResolveInput, pool: Pool): Promi
   };
   const content = systemPrompt({
     ...profile,
-    instructions: await forThread(agent.instructions, scope),
+    instructions: await retried(() => forThread(agent.instructions, scope)),
     isChild: input.depth > 0,
     budget: formatAmount(input.ceiling ?? pool.amount, pool.unit),
     sharedBudget: input.depth > 0 && input.ceiling === undefined,

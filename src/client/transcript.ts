@@ -11,7 +11,7 @@ function partsOf({ id = '', message }: Entry): TranscriptPart[] {
       case 'reasoning':
         return [{ type: part.type, text: part.text }];
       case 'file':
-        return [part];
+        return [{ type: 'file', ref: part.ref, mediaType: part.mediaType, filename: part.filename }];
       case 'tool-call':
         return [{ type: 'tool-call', callId: callId(id, calls++), tool: part.toolName, input: part.input }];
       case 'tool-result': {

@@ -75,6 +75,12 @@ export interface BudgetInput extends Caller {
   compactAbove?: number;
 }
 
+/** A file of a request that the worker could not get. */
+export interface Unreadable {
+  ref: string;
+  cause: string;
+}
+
 export type Purpose = 'step' | 'report' | 'compaction';
 
 export interface ModelInput extends Caller {
@@ -119,6 +125,7 @@ export interface Failure {
   cause: 'transient' | 'fatal' | 'overflow' | 'repriced';
   error: string;
   retryAfter?: number;
+  unreadable?: Unreadable[];
 }
 
 export type ModelOutcome = (Reply | Failure) & {
@@ -154,6 +161,8 @@ export type ToolOutcome =
   /** It did not start, as this worker does not hold the workspace. */
   | { kind: 'elsewhere'; error: string };
 
+export type HookCaller = Caller & { agentId: string };
+
 export type Hook =
   | { kind: 'usage'; id: string; model: Profile['model']; usage: Usage }
   | { kind: 'approval'; approval: Approval };
@@ -181,10 +190,12 @@ export interface Salvage extends Settlement {
 
 export interface Activities {
   resolveAgent(input: ResolveInput): Promise<Resolved>;
-  checkBudget(input: BudgetInput): Promise<Verdict | { kind: 'compact' }>;
+  checkBudget(
+    input: BudgetInput,
+  ): Promise<Verdict | { kind: 'compact' } | { kind: 'unreadable'; files: Unreadable[] }>;
   callModel(input: ModelInput): Promise<ModelOutcome>;
   runTool(input: ToolInput): Promise<ToolOutcome>;
-  callHook(input: Caller & { hook: Hook }): Promise<void>;
+  callHook(input: HookCaller & { hook: Hook }): Promise<void>;
   watchAgents(input: WatchInput): Promise<Death[]>;
   /** Null if the agent cannot be queried. */
   salvageAgent(input: { id: string }): Promise<Salvage | null>;

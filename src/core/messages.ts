@@ -36,7 +36,15 @@ export interface ToolResultPart {
   output: { type: 'text' | 'error-text'; value: string };
 }
 
-export type UserPart = TextPart | ({ type: 'file' } & FileReference);
+/** Why the model gets a note in place of a file. */
+export interface Withheld {
+  cause: string;
+  refused?: true;
+}
+
+export type FilePart = { type: 'file'; withheld?: Withheld } & FileReference;
+
+export type UserPart = TextPart | FilePart;
 
 export type AssistantPart =
   | TextPart
@@ -70,6 +78,10 @@ export interface Entry {
 
 export function userText(text: string): Turn {
   return { role: 'user', content: [{ type: 'text', text }] };
+}
+
+export function filesOf(message: Message): FilePart[] {
+  return message.role === 'user' ? message.content.filter((part) => part.type === 'file') : [];
 }
 
 export function textOf(parts: Turn['content']): string {

@@ -1,5 +1,5 @@
 import { MIB } from './limits.ts';
-import { frameResult } from './prompts/frame.ts';
+import { framePiece, frameResult } from './prompts/frame.ts';
 import { pageFooter, readResultHint, unknownResult } from './prompts/tool-results.ts';
 import type { Result } from './result.ts';
 import { findChild } from './state-queries.ts';
@@ -58,7 +58,7 @@ function render(state: AgentState, item: Filled, tokens: number): string {
       const start = onBoundary(source.text, item.offset);
       const page = startOf(source.text.slice(start), inFrame);
       const footer = pageFooter(item.id, start, start + page.length, source.text.length);
-      return `${source.result ? frameResult(source.result, page) : page}\n${footer}`;
+      return `${source.result ? frameResult(source.result, page) : framePiece(source.text, page)}\n${footer}`;
     }
   }
 }

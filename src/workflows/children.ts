@@ -159,7 +159,8 @@ export function decline(agent: Agent, child: Child, why: string, reason: StopRea
 /** The one way in which a result reaches its parent, in either mode. */
 function deliver(agent: Agent, child: Child, result: Result): void {
   const { state } = agent;
-  child.result = result;
+  // A follow-up that never ran must not displace the report that the child did write.
+  child.result ??= result;
   agent.emit({ type: 'child_settled', childId: child.id, result }, child.events);
   if (state.batch) return keepBatchResult(agent, state.batch, result);
 
@@ -189,7 +190,8 @@ export function settle(agent: Agent, child: Child, settlement: Settlement): void
     runId,
     events,
   });
-  deliver(agent, child, { ...settlement.result, usage });
+  child.result = { ...settlement.result, usage };
+  deliver(agent, child, child.result);
 
   // A message that crossed the result becomes a follow-up.
   const problem = child.letters.length > 0 ? followUp(agent, child) : undefined;

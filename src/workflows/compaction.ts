@@ -1,7 +1,7 @@
 import type { ContextLog } from '../core/context-log.ts';
 import { MIB } from '../core/limits.ts';
-import { textOf, userText, type Entry } from '../core/messages.ts';
-import { digest, entryText, restatement } from '../core/prompts/digest.ts';
+import { filesOf, textOf, userText, type Entry } from '../core/messages.ts';
+import { digest, entryText, restatement, type Earlier } from '../core/prompts/digest.ts';
 import { frameNotice } from '../core/prompts/frame.ts';
 import { COMPACTION_REQUEST } from '../core/prompts/notices.ts';
 import { ownLimit } from '../core/pacing.ts';
@@ -9,7 +9,7 @@ import { unitOf } from '../core/state-queries.ts';
 import type { Run } from '../core/state.ts';
 import { clipAndShelve } from '../core/step-input.ts';
 import { clip, estimateTokens, fairShares } from '../core/text.ts';
-import { formatAmount } from '../core/usage.ts';
+import { formatAmount, missRate, ratesAt } from '../core/usage.ts';
 import type { Agent } from './agent.ts';
 import { restartContext } from './definitions.ts';
 import { afford, callModel, takeFailure } from './model-call.ts';
@@ -21,20 +21,30 @@ const NEAR_WINDOW = 0.9;
 const MAX_CONTEXT_BYTES = 8 * MIB;
 const RESTATED_TOKENS = 4_000;
 
+/** Each message gets the same budget, so the context that a run starts with must leave most of it for the work. */
+function affordableWindow({ state: { role, pool, run }, profile }: Agent): number {
+  if (role !== 'thread' || pool?.per !== 'message' || run?.provenance !== 'human' || run.steps > 0)
+    return Infinity;
+  return pool.amount / missRate(ratesAt(profile.tariff, 0)) / 3;
+}
+
 /** The size of request above which a step compacts first. Undefined while there is too little to summarise. */
 export function compactionThreshold(agent: Agent): number | undefined {
   const { contextWindow = Infinity, outputCap } = agent.profile;
+  const window = Math.min(contextWindow, affordableWindow(agent));
   const { entries } = agent.state;
   const last = entries.findLastIndex((entry) => entry.source === 'model');
   if (last < 0) return undefined;
   if (agent.log.bytes > MAX_CONTEXT_BYTES) return 0;
   const summarised = agent.log.bytesAt(last + 2) - agent.log.bytesAt(1);
-  if (summarised / 4 < contextWindow / 10) return undefined;
-  return Math.max(contextWindow / 2, contextWindow * NEAR_WINDOW - outputCap);
+  const hasFiles = (entry: Entry): boolean => filesOf(entry.message).length > 0;
+  if (window === Infinity) return undefined;
+  if (summarised / 4 < window / 10 && !entries.slice(0, last).some(hasFiles)) return undefined;
+  return Math.max(window / 2, window * NEAR_WINDOW - outputCap);
 }
 
 /** The summary, or undefined if the loop must come round again first. If no model can write one, a digest serves. */
-async function summarise(agent: Agent, run: Run, old: Entry[]): Promise<string | undefined> {
+async function summarise(agent: Agent, run: Run, old: Entry[]): Promise<Earlier | undefined> {
   const { state } = agent;
   const ask = userText(frameNotice(COMPACTION_REQUEST));
   const whole: ContextLog = agent.log.prefix(old.length + 1);
@@ -52,7 +62,7 @@ async function summarise(agent: Agent, run: Run, old: Entry[]): Promise<string |
     return undefined;
   }
   const summary = outcome?.kind === 'reply' ? textOf(outcome.content).trim() : '';
-  return summary || digest(state, old, Math.min(RESTATED_TOKENS, fitting / 4));
+  return summary ? { summary } : { digest: digest(state, old, Math.min(RESTATED_TOKENS, fitting / 4)) };
 }
 
 /** Halves what the model has yet to read, when that alone is too long. The whole stays for `read_result`. */
@@ -81,12 +91,12 @@ export async function compact(agent: Agent, run: Run): Promise<void> {
     // The last step is kept as plain text: its signed reasoning would not outlive what came before it.
     const lastStep = state.entries[last + 1]?.source === 'tools' ? state.entries.slice(last, last + 2) : [];
     const old = state.entries.slice(0, lastStep.length > 0 ? last : last + 1);
-    const summary = await summarise(agent, run, old);
-    if (summary === undefined) return;
+    const earlier = await summarise(agent, run, old);
+    if (!earlier) return;
     const limit = ownLimit(state);
     const text = restatement({
       task: clip(state.task, RESTATED_TOKENS),
-      summary,
+      ...earlier,
       children: liveChildLines(agent),
       balance: formatAmount(
         limit ? limit.base + limit.size - agent.ledger.reported : agent.ledger.available,

@@ -100,7 +100,8 @@ function finishRun(agent: Agent, run: Run, ending: Ending): void {
     countMetric('parked_results', state.edges.filter((edge) => !edge.parked).length);
     for (const edge of state.edges) edge.parked = true;
   }
-  if (state.role === 'thread' && (reason === 'budget' || reason === 'wake_limit')) state.held = reason;
+  const spent = reason === 'budget' && ending.children !== 'kept';
+  if (state.role === 'thread' && (spent || reason === 'wake_limit')) state.held = reason;
   state.results.push({ run: run.number, result });
   state.run = undefined;
   state.done = state.role !== 'thread';

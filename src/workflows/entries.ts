@@ -1,7 +1,7 @@
 import { workflowInfo } from '@temporalio/workflow';
 import type * as z from 'zod/mini';
 import { threadPath } from '../core/ids.ts';
-import { contextProblem, threadIdProblem } from '../core/input-checks.ts';
+import { contextProblem, taskProblem, threadIdProblem } from '../core/input-checks.ts';
 import { firstMessage } from '../core/prompts/frame.ts';
 import type { Result } from '../core/result.ts';
 import { inputs, parse, type RunAgentInput, type RunAgentsInput, type ThreadInput } from '../core/signals.ts';
@@ -58,7 +58,7 @@ export function runAgent(input: RunAgentInput): Promise<Result> {
     const text = firstMessage({ task, handoff }).toWellFormed();
     return new Agent({ ...rootState('task', opening), task: text, inbox: [{ from: 'human', text }] }, react);
   };
-  return live(input, create, runToResult);
+  return live(input, create, runToResult, (given, limits) => check(taskProblem(given, limits.maxTaskBytes)));
 }
 
 /** Runs many tasks from one pool, and gives a result for each, in order. */
@@ -71,5 +71,13 @@ export function runAgents(input: RunAgentsInput): Promise<Result[]> {
       check(`There are too many tasks: the limit is ${formatNumber(maxTasks(batch))}. Split the batch.`);
     return new Agent({ ...state, batch }, react);
   };
-  return live(input, create, (agent) => runBatch(agent, agent.state.batch as Batch));
+  return live(
+    input,
+    create,
+    (agent) => runBatch(agent, agent.state.batch as Batch),
+    ({ tasks }, limits) => {
+      for (const [index, task] of tasks.entries())
+        check(taskProblem(task, limits.maxTaskBytes), `tasks[${index}]: `);
+    },
+  );
 }

@@ -7,12 +7,13 @@ import type { Signal } from '../core/signals.ts';
 import { liveChildren, treeUsage } from '../core/state-queries.ts';
 import type { AgentState, Run } from '../core/state.ts';
 import { fitToStep } from '../core/step-input.ts';
+import { jsonBytes } from '../core/text.ts';
 import type { Agent } from './agent.ts';
 import { refillPool } from './escrow.ts';
 import { reject } from './rejections.ts';
 
 /** Keeps the state, which every new execution stores again, far below Temporal's 50 MiB of history. */
-const MAX_INBOX_CHARACTERS = 16 * MIB;
+const MAX_INBOX_BYTES = 8 * MIB;
 
 function problemWith(state: AgentState, message: Signal<'send'>): string | undefined {
   if (state.role !== 'thread') return 'Only a thread takes messages. Send to a child through its thread.';
@@ -23,10 +24,8 @@ function problemWith(state: AgentState, message: Signal<'send'>): string | undef
   if (message.context && canonicalJson(message.context) !== canonicalJson(state.context)) {
     return 'The thread was opened with a different context.';
   }
-  if (
-    state.inbox.reduce((sum, letter) => sum + letter.text.length, message.text.length) > MAX_INBOX_CHARACTERS
-  ) {
-    return 'More than 16 MiB of messages wait unread. Send this one again when the thread has read them.';
+  if (jsonBytes(state.inbox) + jsonBytes(message) > MAX_INBOX_BYTES) {
+    return 'More than 8 MiB of messages wait unread. Send this one again when the thread has read them.';
   }
   return messageProblem(message.text, !!message.files?.length, state.limits.maxMessageBytes);
 }

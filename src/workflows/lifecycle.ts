@@ -1,11 +1,12 @@
 import { ApplicationFailure, CancellationScope, condition } from '@temporalio/workflow';
 import type { ErrorCode } from '../core/errors.ts';
-import { taskProblem } from '../core/input-checks.ts';
+import type { Limits } from '../core/limits.ts';
 import { hasInput } from '../core/state-queries.ts';
 import type { AgentState } from '../core/state.ts';
 import { Agent } from './agent.ts';
 import { refresh } from './definitions.ts';
 import { beginEnding } from './ending.ts';
+import { handOverHooks } from './hooks.ts';
 import { sendToParent } from './outbox.ts';
 import { answerQueries, settlement } from './query-handlers.ts';
 import { react } from './react.ts';
@@ -36,15 +37,12 @@ async function restore({ carried }: Carried): Promise<Agent> {
 }
 
 /** Reads the definition before any signal, as its limits decide what is taken. The first run need not read it again. */
-async function introduce(agent: Agent, mailbox: Mailbox): Promise<void> {
+async function introduce(agent: Agent, mailbox: Mailbox, checkLimits: () => void): Promise<void> {
   const { state } = agent;
   const failure = await refresh(agent);
   if (failure && state.role !== 'child' && (failure.fatal || state.batch))
     refuse(failure.fatal || 'invalid_input', failure.error);
-  const { maxTaskBytes } = state.limits;
-  if (state.role === 'task') check(taskProblem(state, maxTaskBytes));
-  for (const [index, task] of state.batch?.queue.entries() ?? [])
-    check(taskProblem(task, maxTaskBytes), `tasks[${index}]: `);
+  checkLimits();
 
   mailbox.open(agent);
   if (state.run || !hasInput(state)) return;
@@ -57,6 +55,7 @@ export function live<Input, Output>(
   input: Input | Carried,
   create: (input: Input) => Agent | Promise<Agent>,
   main: (agent: Agent) => Promise<Output>,
+  checkLimits?: (input: Input, limits: Limits) => void,
 ): Promise<Output> {
   const mailbox = new Mailbox();
   let ready: Agent | undefined;
@@ -66,7 +65,7 @@ export function live<Input, Output>(
   return CancellationScope.nonCancellable(async () => {
     const agent = await (isCarried(input) ? restore(input) : create(input));
     if (isCarried(input)) mailbox.open(agent);
-    else await introduce(agent, mailbox);
+    else await introduce(agent, mailbox, () => checkLimits?.(input, agent.state.limits));
     ready = agent;
 
     const { state } = agent;
@@ -75,7 +74,8 @@ export function live<Input, Output>(
     else agent.emit({ type: 'closed' });
     agent.react();
     // A signal whose sender closes before it is delivered is dropped.
-    await condition(() => state.outbox.length === 0 && state.hooks.length === 0);
+    await condition(() => state.outbox.length === 0);
+    await handOverHooks(agent);
     return output;
   });
 }

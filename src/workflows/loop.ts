@@ -1,6 +1,7 @@
 import { hasInput, isFilled, liveChildren } from '../core/state-queries.ts';
 import type { Run } from '../core/state.ts';
 import type { Agent } from './agent.ts';
+import { retryUnreadable } from './attachments.ts';
 import { compact } from './compaction.ts';
 import { refresh } from './definitions.ts';
 import { beginEnding, endRun } from './ending.ts';
@@ -51,6 +52,7 @@ function isReady(agent: Agent, run: Run): boolean {
 async function refreshDefinitions(agent: Agent, run: Run): Promise<void> {
   const failure = await refresh(agent);
   run.stale = false;
+  retryUnreadable(agent);
   if (failure) beginEnding(agent, 'internal_error', { error: failure.error });
 }
 

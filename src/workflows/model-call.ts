@@ -12,9 +12,11 @@ import { EMPTY_REF, type ContextLog } from '../core/context-log.ts';
 import { textOf } from '../core/messages.ts';
 import { liveChildren, unitOf } from '../core/state-queries.ts';
 import type { Run } from '../core/state.ts';
+import { oneLine } from '../core/text.ts';
 import { costOf, NO_USAGE, tariffHash, worstUsage } from '../core/usage.ts';
 import { activity, localActivity } from './activities.ts';
 import type { Agent } from './agent.ts';
+import { withholdRefused, withholdUnreadable } from './attachments.ts';
 import { compactionThreshold } from './compaction.ts';
 import { beginEnding } from './ending.ts';
 
@@ -60,6 +62,10 @@ export async function afford(
     compactAbove: purpose === 'step' ? compactionThreshold(agent) : undefined,
   });
 
+  if (verdict.kind === 'unreadable') {
+    withholdUnreadable(agent, verdict.files);
+    return { kind: 'again' };
+  }
   if (state.run?.ending !== ending) return { kind: 'again' };
   if (verdict.kind === 'go' && !ledger.beginCall(verdict.hold, verdict.reserve)) return { kind: 'again' };
   if (verdict.kind !== 'draw') return verdict;
@@ -129,6 +135,7 @@ export async function callModel(
   if (outcome.unbilled && profile.hooks.usage)
     state.hooks.push({ kind: 'usage', id, model: profile.model, usage });
   if (outcome.kind === 'failure') {
+    if (outcome.unreadable) withholdUnreadable(agent, outcome.unreadable);
     agent.emit({ type: 'model_failed', call, error: outcome.error, usage });
     return outcome;
   }
@@ -159,7 +166,10 @@ export function takeFailure(agent: Agent, run: Run, { cause, error, retryAfter }
     run.mustCompact = true;
     return;
   }
-  if (cause === 'fatal' || cause === 'overflow') return beginEnding(agent, 'provider_error', { error });
+  if (cause === 'fatal' || cause === 'overflow') {
+    withholdRefused(agent, oneLine(error, 300));
+    return beginEnding(agent, 'provider_error', { error });
+  }
 
   const now = Date.now();
   const { since, count } = run.retry ?? { since: now, count: 0 };

@@ -1,9 +1,8 @@
-import { getExternalWorkflowHandle, log, rootCause, sleep } from '@temporalio/workflow';
+import { getExternalWorkflowHandle, sleep } from '@temporalio/workflow';
 import { messageOf } from '../core/errors.ts';
 import { VERSION, type EdgeName, type Signal, type SignalName } from '../core/signals.ts';
 import type { AgentState } from '../core/state.ts';
 import { jsonBytes } from '../core/text.ts';
-import { activity } from './activities.ts';
 import type { Agent } from './agent.ts';
 import { orphan } from './ending.ts';
 
@@ -54,26 +53,5 @@ export function deliverSignals(agent: Agent): void {
       continue;
     if (!agent.mayWrite(jsonBytes(signal.payload))) return;
     agent.launch(key, 'brief', () => deliver(agent, signal));
-  }
-}
-
-/** Calls `onUsage` and `onApproval` until they succeed, for up to a day, without holding up the agent. */
-export function deliverHooks(agent: Agent): void {
-  const { state } = agent;
-  for (const hook of state.hooks) {
-    const key = `hook ${hook.kind === 'usage' ? hook.id : hook.approval.id}`;
-    if (agent.tasks.has(key) || !agent.mayWrite(jsonBytes(hook))) continue;
-    agent.launch(key, 'restartable', async () => {
-      const summary = hook.kind === 'usage' ? 'onUsage' : 'onApproval';
-      const options = {
-        summary,
-        startToCloseTimeout: '30 seconds',
-        scheduleToCloseTimeout: '1 day',
-      } as const;
-      await activity('callHook', { ...agent.caller, hook }, options).catch((error: unknown) => {
-        log.error(`${summary} kept failing and was given up`, { id: key, cause: rootCause(error) });
-      });
-      state.hooks = state.hooks.filter((each) => each !== hook);
-    });
   }
 }

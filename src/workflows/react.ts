@@ -8,7 +8,9 @@ import { display } from './display.ts';
 import { beginEnding } from './ending.ts';
 import { balanceLedgers, sharePoolUse } from './escrow.ts';
 import { heal, watchStart } from './healing.ts';
-import { deliverHooks, deliverSignals } from './outbox.ts';
+import { deliverHooks } from './hooks.ts';
+import { deliverSignals } from './outbox.ts';
+import { isDue } from './rollover.ts';
 import { launchTools } from './tools.ts';
 
 /** Starts whatever the state now calls for. It runs after every change, and is harmless when nothing changed. */
@@ -22,12 +24,13 @@ export function react(agent: Agent): void {
     launchTools(agent, now);
     do balanceLedgers(agent, now);
     while (admitTask(agent));
-    startChildren(agent, now);
+    // A busy batch would otherwise never be quiet enough to continue as new.
+    if (!isDue(agent)) startChildren(agent, now);
     sharePoolUse(agent);
     heal(agent, now);
+    deliverHooks(agent);
   }
   deliverSignals(agent);
-  deliverHooks(agent);
   setAlarm(agent, now);
   display(agent);
 }

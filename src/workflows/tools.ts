@@ -15,8 +15,8 @@ import { errorResult, fill } from './slots.ts';
 type Ready = Extract<SlotState, { kind: 'ready' }>;
 
 const MAX_OUTPUT_BYTES = 256 * KIB;
-/** What the outputs of one step share. Those of local activities are all written by one workflow task. */
-const STEP_BYTES = { local: 512 * KIB, remote: 4 * MIB };
+/** What the outputs of one step share. One workflow task writes all local ones, and buffers at most 2 MiB of others. */
+const STEP_BYTES = { local: 512 * KIB, remote: 1.5 * MIB };
 const CRASH_ATTEMPTS = 5;
 /** Tries at reaching the worker that holds the workspace: at once, and then a second apart. */
 const MISSES = { quick: 24, all: 32 };
@@ -33,6 +33,9 @@ export function launchTools(agent: Agent, now: number): void {
       askApproval(agent, slot, ready.rules);
       continue;
     }
+    const key = `tool ${slot.callId} ${ready.misses}`;
+    // The try that made it ready again has yet to end, and will react when it does.
+    if (agent.tasks.has(key)) continue;
     const local = ready.rules.effect === 'read' && ready.misses === 0 && !state.slowTools.includes(slot.tool);
     const input: ToolInput = {
       ...agent.caller,
@@ -46,7 +49,7 @@ export function launchTools(agent: Agent, now: number): void {
     };
     if (!agent.mayWrite(local ? input.maxBytes : jsonBytes(input))) return;
     slot.state = { kind: 'running' };
-    agent.launch(`tool ${slot.callId} ${ready.misses}`, local ? 'local' : 'interruptible', async () => {
+    agent.launch(key, local ? 'local' : 'interruptible', async () => {
       const outcome = await (local ? runLocally(agent, input) : runRemotely(agent, input, ready));
       takeOutcome(agent, slot, ready, outcome);
     });

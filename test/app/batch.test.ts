@@ -154,3 +154,10 @@ test.concurrent('bad input fails the workflow with its cause, and calls no model
   expect(await (await start(app, { tasks: [] })).result()).toEqual([]);
   expect(app.provider.requests).toEqual([]);
 });
+
+test.concurrent('a task and its handoff each have the whole size limit', async () => {
+  const app = await startApp({ config: () => ({ agents: team() }), respond: () => 'Done.' });
+  const args = [{ agent: 'lead', task: 'a '.repeat(20_000), handoff: 'b '.repeat(20_000) }];
+  const options = { workflowId: app.newId(), taskQueue: app.taskQueue, args };
+  expect((await app.client.workflow.execute('runAgent', options)).status).toBe('completed');
+});

@@ -62,3 +62,30 @@ test.concurrent('the model is told of a file that cannot be read', async () => {
   expect(result.status).toBe('completed');
   expect(app.provider.requests[0]?.text).toMatch(/photo\.png.*it has expired/);
 });
+
+test.concurrent('a file that becomes readable is priced before it is sent', async () => {
+  let down = true;
+  const app = await filesApp(() =>
+    down ? Promise.reject(new Error('503')) : { data: Buffer.from(prose(100_000)) },
+  );
+  const thread = app.thread({ budget: 30_000 });
+  const first = await thread.send('See', { files: [{ ref: 'log', mediaType: 'text/plain' }] });
+  expect((await first.reply()).status).toBe('completed');
+
+  down = false;
+  expect((await (await thread.send('And now?')).reply()).stopReason).toBe('budget');
+  expect(app.provider.bill.weighted).toBeLessThanOrEqual(30_000);
+  await thread.addBudget(1_000_000);
+  expect((await (await thread.send('And now?')).reply()).status).toBe('completed');
+  expect(app.provider.requests.at(-1)?.promptTokens).toBeGreaterThan(100_000);
+});
+
+test.concurrent('a file that the provider refuses fails one run, and not the thread', async () => {
+  const app = await filesApp(() => ({ data: Buffer.from('PK') }));
+  const thread = app.thread();
+  const first = await thread.send('See', { files: [{ ref: 'a', mediaType: 'application/zip' }] });
+  expect((await first.reply()).stopReason).toBe('provider_error');
+
+  expect((await (await thread.send('Never mind.')).reply()).status).toBe('completed');
+  expect(app.provider.requests.at(-1)?.text).toMatch(/application\/zip.*could not be given/);
+});

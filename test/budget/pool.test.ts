@@ -159,3 +159,23 @@ describe('one pool', () => {
     expect(app.provider.bill.weighted).toBeLessThanOrEqual(20_000);
   });
 });
+
+test.concurrent("the manual's example fits: a lead and four researchers finish within 400,000", async () => {
+  const app = await startApp({
+    format: 'anthropic',
+    caching: true,
+    config: () => ({ agents: team() }),
+    respond({ task, step }) {
+      if (task.startsWith('topic')) return step <= 10 ? call('read', { tokens: 5_000 }) : 'Found.';
+      if (step <= 4) return call('read', { tokens: 4_500 });
+      return step === 5 ? together(range(4).map((n) => spawn('worker', `topic ${n}`))) : 'Done.';
+    },
+  });
+  const { result, status } = await app.run('go', { budget: 400_000 });
+
+  expect([result, ...status.children.map((child) => child.result)].map((each) => each?.status)).toEqual(
+    range(5).map(() => 'completed'),
+  );
+  expect(app.provider.bill.weighted).toBeGreaterThan(210_000);
+  expect(app.provider.bill.weighted).toBeLessThan(250_000);
+});

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { billOf, call, spawn, startApp, team } from '../support/harness.ts';
+import { background, billOf, call, gate, prose, range, spawn, startApp, team } from '../support/harness.ts';
 
 const config = () => ({ agents: team() });
 
@@ -114,4 +114,57 @@ describe.concurrent("a thread's budget", () => {
       6,
     );
   });
+});
+
+test.concurrent('a conversation never outgrows a budget for each message', async () => {
+  const app = await startApp({ config: () => ({ agents: team() }), respond: () => 'Noted.' });
+  const thread = app.thread({ budget: { tokens: 50_000, per: 'message' } });
+  for (const _ of range(12))
+    expect((await (await thread.send(prose(5_000))).reply()).stopReason).toBe('finished');
+});
+
+test.concurrent(
+  "an answer that is too long for its output cap leaves the thread's children at work",
+  async () => {
+    const child = gate();
+    const app = await startApp({
+      config: () => ({ agents: team({ lead: { maxOutputTokens: 1_100 } }) }),
+      respond({ task, step, results }) {
+        if (task === 'dig') return child.wait().then(() => 'Found.');
+        if (results.length > 0) return 'Read.';
+        return step === 1 ? background('worker', 'dig') : prose(3_000);
+      },
+    });
+    const thread = app.thread();
+    expect((await (await thread.send('go')).reply()).error).toMatch(/cut at the output cap/);
+    child.open();
+    expect((await thread.settled()).report).toBe('Read.');
+  },
+);
+
+test.concurrent("a follow-up that cannot be funded leaves the child's report readable", async () => {
+  const reporting = gate();
+  const report = `Found: ${prose(8_000)}`;
+  const app = await startApp({
+    caching: false,
+    config: () => ({ agents: team() }),
+    respond({ task, step, isReport }) {
+      if (task === 'go') return step === 1 ? background('worker', 'dig', { token_budget: 20_000 }) : 'Noted.';
+      return isReport ? reporting.wait().then(() => report) : call('read', { tokens: 4_000 });
+    },
+  });
+  const thread = app.thread();
+  await thread.send('go');
+  await reporting.reached;
+  await thread.child('worker-1').send('Also check the logs.');
+  reporting.open();
+  await thread.settled();
+
+  expect((await thread.status()).children[0]?.result?.report).toMatch(/^Found: /);
+  expect(
+    app.provider
+      .requestsFor('go')
+      .at(-1)
+      ?.results.map(({ status }) => status),
+  ).toEqual(['partial', 'failed']);
 });

@@ -5,8 +5,9 @@ import { MIB } from '../../core/limits.ts';
 import type { Head } from '../../core/messages.ts';
 import { jsonBytes } from '../../core/text.ts';
 import { NO_USAGE, tariffHash, worstUsage, type Tariff } from '../../core/usage.ts';
+import { readFiles } from '../files.ts';
 import { callHook } from '../hooks.ts';
-import { scopeOf, type Host } from '../host.ts';
+import { callerExecution, scopeOf, type Host } from '../host.ts';
 import { tariffOf } from '../prices.ts';
 import { untilAborted, within } from '../../core/racing.ts';
 import { safeMessage, secretsOf } from '../redaction.ts';
@@ -86,7 +87,12 @@ async function call(host: Host, input: ModelInput, attempt: Attempt): Promise<Mo
   );
   const { messages } = log;
   attempt.remote = missed;
-  const options = await callOptions(host, input, { agent, model, messages });
+  const { files, unreadable } = await untilAborted(signal, readFiles(host, messages, scope));
+  if (unreadable.length > 0) {
+    const error = 'An attached file could not be read.';
+    return { kind: 'failure', cause: 'transient', error, retryAfter: 0, unreadable, usage: NO_USAGE };
+  }
+  const options = callOptions(input, { agent, model, messages, files });
   const reply = await untilAborted(
     signal,
     readStream(attempt, model, options, input.purpose !== 'compaction'),
@@ -147,7 +153,8 @@ async function reportUsage(
 ): Promise<boolean> {
   if (!host.catalog.config.onUsage) return true;
   if (!model) return false;
-  const called = callHook(host, { ...input, hook: { kind: 'usage', id: input.id, model, usage } });
+  const agentId = callerExecution().workflowId;
+  const called = callHook(host, { ...input, agentId, hook: { kind: 'usage', id: input.id, model, usage } });
   return (
     (await within(
       HOOK_TIME,

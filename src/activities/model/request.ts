@@ -1,16 +1,16 @@
 import type { LanguageModelV4, LanguageModelV4CallOptions, LanguageModelV4Message } from '@ai-sdk/provider';
 import { Context } from '@temporalio/activity';
 import { setTimeout as pause } from 'node:timers/promises';
-import type { AgentDefinition, Scope } from '../../agents/definitions.ts';
+import type { AgentDefinition, ResolvedFile } from '../../agents/definitions.ts';
 import type { ModelInput } from '../../core/activity-types.ts';
 import { ContextLog, type ContextRef } from '../../core/context-log.ts';
 import { hash } from '../../core/hash.ts';
 import type { Head, Message, UserPart } from '../../core/messages.ts';
 import { attachedText, missingFile } from '../../core/prompts/notices.ts';
+import type { FileReference } from '../../core/status.ts';
 import { ask } from '../../core/views.ts';
-import { isText, readFile } from '../files.ts';
-import { callerExecution, scopeOf, type Host } from '../host.ts';
-import { safeMessage } from '../redaction.ts';
+import { isText } from '../files.ts';
+import { callerExecution, type Host } from '../host.ts';
 import { wireOptions } from './provider-options.ts';
 
 /** The messages that a reference names, from this worker's cache or else from the workflow. */
@@ -36,44 +36,39 @@ export async function loadContext(
 
 type UserContent = Extract<LanguageModelV4Message, { role: 'user' }>['content'];
 
-async function userPart(host: Host, part: UserPart, scope: Scope): Promise<UserContent[number]> {
+type Files = Map<FileReference, ResolvedFile>;
+
+function userPart(part: UserPart, files: Files): UserContent[number] {
   if (part.type === 'text') return part;
   const name = part.filename ?? part.mediaType;
-  try {
-    const { data } = await readFile(host, part, scope);
-    if (isText(part)) return { type: 'text', text: attachedText(name, new TextDecoder().decode(data)) };
-    return { type: 'file', mediaType: part.mediaType, filename: part.filename, data: { type: 'data', data } };
-  } catch (error) {
-    return { type: 'text', text: missingFile(name, safeMessage(error)) };
-  }
+  const data = files.get(part)?.data;
+  if (!data) return { type: 'text', text: missingFile(name, part.withheld?.cause ?? '') };
+  if (isText(part)) return { type: 'text', text: attachedText(name, new TextDecoder().decode(data)) };
+  return { type: 'file', mediaType: part.mediaType, filename: part.filename, data: { type: 'data', data } };
 }
 
-async function promptOf(host: Host, messages: Message[], scope: Scope): Promise<LanguageModelV4Message[]> {
-  const prompt: LanguageModelV4Message[] = [];
-  for (const message of messages) {
-    if (message.role === 'system') prompt.push({ role: 'system', content: message.content });
-    else if (message.role === 'user' && message.content.some((part) => part.type === 'file')) {
-      prompt.push({
-        role: 'user',
-        content: await Promise.all(message.content.map((part) => userPart(host, part, scope))),
-      });
-    } else prompt.push(message as LanguageModelV4Message);
-  }
-  return prompt;
+function promptMessage(message: Message, files: Files): LanguageModelV4Message {
+  if (message.role === 'system') return { role: 'system', content: message.content };
+  if (message.role !== 'user') return message as LanguageModelV4Message;
+  return { role: 'user', content: message.content.map((part) => userPart(part, files)) };
 }
 
-export async function callOptions(
-  host: Host,
+export function callOptions(
   input: ModelInput,
-  { agent, model, messages }: { agent: AgentDefinition; model: LanguageModelV4; messages: Message[] },
-): Promise<LanguageModelV4CallOptions> {
+  {
+    agent,
+    model,
+    messages,
+    files,
+  }: { agent: AgentDefinition; model: LanguageModelV4; messages: Message[]; files: Files },
+): LanguageModelV4CallOptions {
   const { cacheMark, ...wire } = wireOptions(
     model,
     agent.providerOptions,
     input.outputCap,
     hash(callerExecution().workflowId),
   );
-  const prompt = await promptOf(host, messages, scopeOf(input));
+  const prompt = messages.map((message) => promptMessage(message, files));
   // The instructions; the end of the previous request, which may be too far back to be found unaided; and this one's.
   const previousEnd = prompt.findLastIndex((message) => message.role === 'assistant') - 1;
   for (const index of cacheMark ? [0, previousEnd, prompt.length - 1] : []) {

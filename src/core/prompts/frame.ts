@@ -33,6 +33,11 @@ export function frameProgress(text: string): string {
   return `<subagent_progress>\n${NO_AUTHORITY}\n${defuse(text)}\n</subagent_progress>`;
 }
 
+/** A piece of a text that holds a child's frame may have lost that frame's marks, so it gets its own. */
+export function framePiece(whole: string, piece: string): string {
+  return whole.includes(NO_AUTHORITY) ? frameProgress(piece) : piece;
+}
+
 export function frameNotice(text: string): string {
   return `<runtime_notice>\n${defuse(text)}\n</runtime_notice>`;
 }

@@ -61,7 +61,7 @@ export function runEnded(reason: StopReason): string {
 export const CONTEXT_LOST = 'Your earlier work on this task is no longer stored. The task began: ';
 
 export function missingFile(name: string, cause: string): string {
-  return `The attached file ${JSON.stringify(name)} could not be read: ${cause}`;
+  return `The attached file ${JSON.stringify(name)} could not be given to you: ${cause}`;
 }
 
 export function attachedText(name: string, text: string): string {

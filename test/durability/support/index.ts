@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import proto from '@temporalio/proto';
 import { onCleanup, until, type App, type Thread } from '../../support/harness.ts';
 import { WorkerProcess, type WorkerSettings } from './worker-process.ts';
 
@@ -45,10 +46,15 @@ export const childIds = async (thread: Thread) => (await thread.status()).childr
 
 export const occurrences = (text: string, part: string): number => text.split(part).length - 1;
 
-/** Why workflow tasks failed, other than for the harmless reason that a signal came just before a rollover. */
+const {
+  WORKFLOW_TASK_FAILED_CAUSE_FORCE_CLOSE_COMMAND: FLOODED,
+  WORKFLOW_TASK_FAILED_CAUSE_UNHANDLED_COMMAND: LATE_SIGNAL,
+} = proto.temporal.api.enums.v1.WorkflowTaskFailedCause;
+
+/** Why workflow tasks failed. One that merely ran again, for signals that came during it, does not count. */
 export async function failedTasks(app: App, id: string): Promise<string[]> {
   return (await app.history(id))
     .flatMap((event) => event.workflowTaskFailedEventAttributes ?? [])
-    .map(({ cause, failure }) => `${cause}: ${failure?.message}`)
-    .filter((text) => !text.includes('UnhandledCommand'));
+    .filter(({ cause }) => cause !== FLOODED && cause !== LATE_SIGNAL)
+    .map(({ cause, failure }) => `${cause}: ${failure?.message}`);
 }
