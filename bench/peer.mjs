@@ -29,7 +29,11 @@ export function sidesOf(rig) {
   const workflow = async (task) => {
     const workflowId = randomUUID();
     const args = [{ agent: 'reader', task, budget: BUDGET }];
-    const result = await rig.client.workflow.execute('runAgent', { workflowId, taskQueue: 'subagents', args });
+    const result = await rig.client.workflow.execute('runAgent', {
+      workflowId,
+      taskQueue: 'subagents',
+      args,
+    });
     assert.match(result.report, /Done\.$/);
     return workflowId;
   };

@@ -3,8 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { globSync } from 'node:fs';
 import { Client, Connection, WorkflowNotFoundError, type ClientOptions } from '@temporalio/client';
 import type { temporal } from '@temporalio/proto';
-import { DefaultLogger, makeTelemetryFilterString, NativeConnection, Runtime } from '@temporalio/worker';
-import { Worker, type LogEntry, type WorkerOptions } from '@temporalio/worker';
+import { NativeConnection, Worker, type WorkerOptions } from '@temporalio/worker';
 import type { Config } from 'durable-subagents';
 import { AgentClient } from 'durable-subagents/client';
 import { createWorker } from 'durable-subagents/worker';
@@ -37,19 +36,7 @@ export interface RunningWorker {
   stop(): Promise<void>;
 }
 
-/** All that this process's workers have logged. Set TEST_LOGS=1 to see it as well. */
-export const logs: LogEntry[] = [];
-
-Runtime.install({
-  logger: new DefaultLogger('INFO', (entry) => {
-    logs.push(entry);
-    if (process.env.TEST_LOGS) console.error(entry.level, entry.message, entry.meta);
-  }),
-  telemetryOptions: {
-    logging: { filter: makeTelemetryFilterString({ core: 'ERROR', other: 'ERROR' }), forward: {} },
-  },
-  shutdownSignals: [],
-});
+export { logs } from './logs.mjs';
 
 /** A loopback provider, workers and a client, on a task queue of their own. */
 export class App {
