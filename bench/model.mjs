@@ -15,10 +15,20 @@ const call = (name, input, index = 0) => ({
 });
 
 function replyTo(job, step) {
-  const { id, steps = 0, bytes, children, mode, childSteps = 0, childDelay = 0, last = bytes } = job;
+  const {
+    id,
+    steps = 0,
+    bytes,
+    children,
+    mode,
+    childSteps = 0,
+    childDelay = 0,
+    pace = childDelay,
+    last = bytes,
+  } = job;
   if (children && step === 1) {
     const task = (index) =>
-      taskOf({ id: `${id}.${index}`, steps: childSteps, bytes: bytes ?? 0, delay: childDelay });
+      taskOf({ id: `${id}.${index}`, steps: childSteps, bytes: bytes ?? 0, delay: childDelay, pace });
     const spawn = (_, index) =>
       call('spawn_subagent', { subagent_type: 'reader', task: task(index), mode }, index);
     return { tool_calls: Array.from({ length: Number(children) }, spawn) };
@@ -41,7 +51,8 @@ export async function startModel() {
     const summary = tail.includes('replaced by your summary');
     const step = (steps.get(job.id) ?? 0) + (summary ? 0 : 1);
     steps.set(job.id, step);
-    if (!summary) events.emit('request', { id: job.id, step, bytes: body.length });
+    const tell = (kind) => events.emit(kind, { id: job.id, step, bytes: body.length, at: performance.now() });
+    if (!summary) tell('request');
 
     const message = { role: 'assistant', ...(summary ? { content: 'A summary.' } : replyTo(job, step)) };
     const choice = { index: 0, finish_reason: message.tool_calls ? 'tool_calls' : 'stop' };
@@ -52,10 +63,11 @@ export async function startModel() {
       response.writeHead(200, { 'content-type': 'text/event-stream' });
       for (
         const end = performance.now() + delay;
-        performance.now() < end;
+        performance.now() < end && !response.destroyed;
         await sleep(Math.min(job.pace ?? delay, delay))
       ) {
         response.write(chunk({ choices: [{ index: 0, delta: { content: 'word ' } }] }));
+        tell('word');
       }
       response.end(`${chunk({ choices: [{ ...choice, delta: message }], usage })}data: [DONE]\n\n`);
     } else {
@@ -64,7 +76,7 @@ export async function startModel() {
         .setHeader('content-type', 'application/json')
         .end(JSON.stringify({ id: 'c', choices: [{ ...choice, message }], usage }));
     }
-    events.emit('reply', { id: job.id, step });
+    tell('reply');
   });
   await once(server.listen(0, '127.0.0.1', 4_096), 'listening');
   const stop = () => new Promise((resolve) => server.close(resolve).closeAllConnections());

@@ -59,12 +59,13 @@ async function compare(rig, work, rounds) {
 async function table(rig, works, rounds) {
   await compare(rig, { agents: 8, steps: 20, bytes: 2_000 }, 1);
   for (const work of works) {
-    const { read, write, peer, local } = await compare(rig, work, rounds);
+    const { workflow, read, write, peer, local } = await compare(rig, work, rounds);
     const ms = (value) => `${value.toFixed(1)} ms`;
     const times = (ours, theirs) => `${(theirs / ours).toFixed(2)}x`;
     console.log(
       `${work.name}: peer ${ms(peer)}, peer with local tools ${ms(local)};` +
-        ` read ${ms(read)} (${times(read, peer)}, ${times(read, local)}); write ${ms(write)} (${times(write, peer)})`,
+        ` read ${ms(read)} (${times(read, peer)}, ${times(read, local)}); write ${ms(write)} (${times(write, peer)});` +
+        ` read through runAgent ${ms(workflow)} (${times(workflow, peer)}, ${times(workflow, local)})`,
     );
   }
 }

@@ -1,4 +1,4 @@
-// `npm run bench` runs every section; `npm run bench -- peer wake` runs those named.
+// `npm run bench` runs every section; `npm run bench -- peer latency` runs those named.
 import { cpus } from 'node:os';
 
 const SECTIONS = {
@@ -6,7 +6,7 @@ const SECTIONS = {
   peer: ['./peer.mjs', 'run'],
   stock: ['./peer.mjs', 'runStock'],
   actions: ['./actions.mjs', 'run'],
-  wake: ['./scale.mjs', 'runWake'],
+  latency: ['./latency.mjs', 'run'],
   wide: ['./scale.mjs', 'runWide'],
   idle: ['./scale.mjs', 'runIdle'],
   long: ['./scale.mjs', 'runLong'],

@@ -4,25 +4,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { taskOf } from './model.mjs';
 import { median, megabytes, range, time, withRig } from './rig.mjs';
 
-export async function runWake() {
-  await withRig({}, async (rig) => {
-    const gaps = [];
-    for (const _ of range(21)) {
-      const id = randomUUID();
-      const at = {};
-      const note = (kind) => (event) => (at[`${kind} ${event.id} ${event.step}`] = performance.now());
-      rig.model.events.removeAllListeners().on('reply', note('reply')).on('request', note('request'));
-      const thread = rig.thread('lead');
-      await thread.send(taskOf({ id, children: 1, mode: 'background', childDelay: 400 }));
-      await thread.settled();
-      gaps.push(at[`request ${id} 3`] - at[`reply ${id}.0 1`]);
-    }
-    console.log(
-      `From a child's last token to the idle parent's request: median ${median(gaps).toFixed(0)} ms of ${gaps.length}`,
-    );
-  });
-}
-
 export async function runWide() {
   await withRig({}, async (rig) => {
     const live = new Set();

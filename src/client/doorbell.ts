@@ -51,8 +51,8 @@ export class Doorbell {
   private place: Bookmark = { lastEvent: 0 };
   private polledLength = 0;
   private scheduledAt: number | undefined;
-  /** How long the last workflow task took. Only a task rings, so on a busy server it is no use asking more often. */
-  private taskTime = 0;
+  /** How long the last workflow task waited for a worker. Only a task rings, so on a busy server it is no use asking more often. */
+  private queueTime = 0;
 
   constructor(remote: Remote, rings: Doorbell['rings']) {
     this.remote = remote;
@@ -75,8 +75,8 @@ export class Doorbell {
 
   private timeTasks(event: HistoryEvent): void {
     if (event.workflowTaskScheduledEventAttributes) this.scheduledAt = tsToMs(event.eventTime);
-    if (event.workflowTaskCompletedEventAttributes && this.scheduledAt !== undefined)
-      this.taskTime = tsToMs(event.eventTime) - this.scheduledAt;
+    if (event.workflowTaskStartedEventAttributes && this.scheduledAt !== undefined)
+      this.queueTime = tsToMs(event.eventTime) - this.scheduledAt;
   }
 
   /** Rings for any new event. */
@@ -130,7 +130,7 @@ export class Doorbell {
       for (const event of events) this.timeTasks(event);
       if (events.some((event) => this.rings(event, historyLength))) return 'rang';
       const stepping = this.place.lastEvent > historyLength + FEW_EVENTS && Date.now() - asked < BATCHING;
-      const wait = Math.max(stepping ? BATCHING : 0, Math.min(this.taskTime, LONGEST_PAUSE));
+      const wait = Math.max(stepping ? BATCHING : 0, Math.min(this.queueTime, LONGEST_PAUSE));
       if (wait > 0) await pause(wait, undefined, { signal });
     }
   }

@@ -11,7 +11,7 @@ import { contextHash, type ThreadMemo } from '../core/memo.ts';
 import type { Result } from '../core/result.ts';
 import { inputs, signals, VERSION, type Signal } from '../core/signals.ts';
 import type { Budget, FileReference, ThreadStatus, TranscriptMessage } from '../core/status.ts';
-import { THREAD_WORKFLOW } from '../core/views.ts';
+import { CHILD_WORKFLOW, THREAD_WORKFLOW } from '../core/views.ts';
 import { checked, refuseIf } from './checks.ts';
 import { ChildHandle } from './child.ts';
 import { encodeCursor } from './cursor.ts';
@@ -198,24 +198,30 @@ export class Thread<Output = unknown> {
     return true;
   }
 
-  private async describe(): Promise<{ memo: ThreadMemo; running: boolean; runId: string }> {
+  private async describe(): Promise<{ memo: ThreadMemo; running: boolean; runId: string; type: string }> {
     const {
+      type,
       memo = {},
       status,
       runId,
     } = await this.remote.call(() => this.remote.client.workflow.getHandle(this.id).describe());
-    return { memo, runId, running: status.name === 'RUNNING' || status.name === 'CONTINUED_AS_NEW' };
+    return { memo, runId, type, running: status.name === 'RUNNING' || status.name === 'CONTINUED_AS_NEW' };
   }
 
   /** Keeps one tenant's handle from reaching another's thread. It is checked each time, as an id can be used again. */
   private async verify({ mayStart = false, waits = false } = {}): Promise<void> {
     const { agent, context } = this.options;
     // A call that waits out outages first proves that there is a server, or a wrong address would hang it.
-    if (!context && !(agent && mayStart) && !waits) return;
+    if (!context && !mayStart && !waits) return;
     const found = await this.describe().catch((error: unknown) => {
       if (mayStart && hasCode(error, 'unknown_thread')) return undefined;
       throw error;
     });
+    // Even a finished child needs its id, for a follow-up.
+    if (mayStart && found && found.type !== THREAD_WORKFLOW) {
+      const hint = found.type === CHILD_WORKFLOW ? ' Write to a sub-agent with thread.child(id).send().' : '';
+      refuseIf(`"${this.id}" is not a thread, but a workflow of the type ${found.type}.${hint}`);
+    }
     if (!found || (mayStart && !found.running)) return;
     const { memo } = found;
     if (context && memo.context !== undefined && memo.context !== contextHash(context)) {

@@ -13,6 +13,10 @@ export function childId(parentPath: string, agent: string, number: number): stri
   return `${parentPath}/${agent.slice(0, 24)}-${number}`;
 }
 
+export function isChildId(id: string): boolean {
+  return new RegExp(`~[\\da-f]{${TAG_LENGTH}}(/[\\w.-]+-\\d+)+$`).test(id);
+}
+
 export function shortId(id: string): string {
   return id.slice(id.lastIndexOf('/') + 1);
 }

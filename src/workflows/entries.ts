@@ -1,6 +1,6 @@
 import { workflowInfo } from '@temporalio/workflow';
 import type * as z from 'zod/mini';
-import { threadPath } from '../core/ids.ts';
+import { isChildId, threadPath } from '../core/ids.ts';
 import { contextProblem, taskProblem, threadIdProblem } from '../core/input-checks.ts';
 import { firstMessage } from '../core/prompts/frame.ts';
 import type { Result } from '../core/result.ts';
@@ -28,6 +28,7 @@ function rootState(
 ): AgentState {
   const { workflowId, firstExecutionRunId } = workflowInfo();
   check(threadIdProblem(workflowId) ?? contextProblem(context));
+  if (isChildId(workflowId)) check('This id belongs to a sub-agent. Write to it through its thread.');
   const path = threadPath(workflowId, firstExecutionRunId);
   return newState({ role, agent, budget, context, threadId: workflowId, path, depth: 0, assignment: 1 });
 }

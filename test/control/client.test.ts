@@ -75,6 +75,20 @@ describe.concurrent('threads', () => {
     }
   });
 
+  test("never take a finished child's id", async () => {
+    const { thread } = open(({ task, step }) =>
+      task === 'go' && step === 1 ? spawn('worker', 'a') : 'Done.',
+    );
+    await (await thread.send('go')).reply();
+    const { id } = await thread.child('worker-1').status();
+    await expect(app.agents.thread(id).send('more')).rejects.toMatchObject(
+      failsWith('invalid_input', 'thread.child'),
+    );
+    await app.client.workflow.getHandle(id).result();
+    const started = app.client.workflow.execute('agentThread', { workflowId: id, taskQueue: app.taskQueue });
+    await expect(started).rejects.toMatchObject({ cause: { message: expect.stringMatching(/sub-agent/) } });
+  });
+
   test('drop a second message with the same id', async () => {
     const { thread, requests } = open(({ step }) => `Reply ${step}.`);
     await (await thread.send('go', { id: 'm1' })).reply();

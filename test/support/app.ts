@@ -7,6 +7,7 @@ import { NativeConnection, Worker, type WorkerOptions } from '@temporalio/worker
 import type { Config } from 'durable-subagents';
 import { AgentClient } from 'durable-subagents/client';
 import { createWorker } from 'durable-subagents/worker';
+import { connect } from './connection.ts';
 import { modelAt, Provider, type Format, type ProviderOptions } from './provider.ts';
 
 export interface Server {
@@ -51,6 +52,7 @@ export class App {
   readonly #options: AppOptions;
   /** Reads histories of any size. `client` keeps the 4 MiB limit that users' clients have. */
   readonly #historian: Client;
+  readonly #link: ReturnType<typeof connect>;
   #ids = 0;
 
   constructor(server: Server, provider: Provider, options: AppOptions) {
@@ -58,8 +60,9 @@ export class App {
     this.provider = provider;
     this.#options = options;
     this.model = modelAt(provider.url, options.format ?? 'chat');
+    this.#link = connect(server.address);
     this.client = new Client({
-      connection: Connection.lazy({ address: server.address }),
+      connection: this.#link.connection,
       namespace: server.namespace,
       dataConverter: options.dataConverter,
     });
@@ -67,6 +70,7 @@ export class App {
     this.#historian = new Client({
       connection: Connection.lazy({ address: server.address, channelArgs }),
       namespace: server.namespace,
+      dataConverter: options.dataConverter,
     });
     this.agents = new AgentClient({ client: this.client, taskQueue: this.taskQueue });
   }
@@ -164,8 +168,14 @@ export class App {
   /** Replays every execution on this task queue, and throws if one does not take the path that it took live. */
   async replay(): Promise<void> {
     const [codePath = ''] = globSync(`${import.meta.dirname}/../../dist/workflow-bundle-*.js`);
-    const options = { workflowBundle: { codePath }, dataConverter: this.#options.dataConverter };
-    const histories = this.client.workflow.list({ query: `TaskQueue = '${this.taskQueue}'` }).intoHistories();
+    const { dataConverter, workerOptions: { workflowsPath } = {} } = this.#options;
+    const options = {
+      ...(workflowsPath ? { workflowsPath } : { workflowBundle: { codePath } }),
+      dataConverter,
+    };
+    const histories = this.#historian.workflow
+      .list({ query: `TaskQueue = '${this.taskQueue}'` })
+      .intoHistories();
     for await (const { workflowId, error } of Worker.runReplayHistories(options, histories))
       if (error) throw new Error(`${workflowId} does not replay.`, { cause: error });
   }
@@ -183,6 +193,6 @@ export class App {
           if (!(error instanceof WorkflowNotFoundError)) throw error;
         });
     await drained;
-    await Promise.all([this.client.connection.close(), this.#historian.connection.close()]);
+    await Promise.all([this.#link.close(), this.#historian.connection.close()]);
   }
 }
