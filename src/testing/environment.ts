@@ -6,6 +6,7 @@ import { AgentClient } from '../client/index.ts';
 import type { Json } from '../core/json.ts';
 import type { Budget, Config, Result } from '../index.ts';
 import { createWorker, startEmbeddedServer } from '../worker/index.ts';
+import { settle, type Approve } from './settle.ts';
 import type { ScriptedModel } from './scripted-model.ts';
 
 export interface TestEnvironmentOptions<C extends Config> {
@@ -18,16 +19,19 @@ export interface TestEnvironmentOptions<C extends Config> {
 
 type AgentName<C extends Config> = NonNullable<Parameters<AgentClient<C>['thread']>[1]>['agent'] & string;
 
+export interface RunOptions {
+  budget?: Budget;
+  context?: Record<string, Json>;
+  /** Answers each approval. Without it, a call that needs one fails the run. */
+  approve?: Approve;
+}
+
 export interface TestEnvironment<C extends Config = Config> extends AsyncDisposable {
   agents: AgentClient<C>;
   client: Client;
   taskQueue: string;
   /** Sends a message to a new thread and returns its settled result. Throws if the model left its script. */
-  run(
-    agent: AgentName<C>,
-    message: string,
-    options?: { budget?: Budget; context?: Record<string, Json> },
-  ): Promise<Result>;
+  run(agent: AgentName<C>, message: string, options?: RunOptions): Promise<Result>;
   /** Stops what was started. Then throws if the model left its script or did not finish it. */
   stop(): Promise<void>;
 }
@@ -40,7 +44,8 @@ function withModel(config: Config, model: ScriptedModel): Config {
     ...config,
     model,
     agents: config.agents?.map((agent) => ({ ...agent, model })),
-    models: Object.fromEntries(Object.keys(config.models ?? {}).map((name) => [name, model])),
+    // Left out if the config has none, as only then does `haiku` in an agent file mean the default model.
+    models: config.models && Object.fromEntries(Object.keys(config.models).map((name) => [name, model])),
     prices: { [model.modelId]: SCRIPTED_PRICE, ...config.prices },
   };
 }
@@ -102,10 +107,10 @@ export async function createTestEnvironment<C extends Config>(
       agents,
       client,
       taskQueue,
-      async run(agent, message, threadOptions) {
+      async run(agent, message, { approve, ...threadOptions } = {}) {
         const thread = agents.thread(`test-${randomUUID()}`, { ...threadOptions, agent });
         await thread.send(message);
-        const result = await thread.settled();
+        const result = await settle(thread, approve);
         model.assertExpected();
         return result;
       },

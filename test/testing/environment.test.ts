@@ -3,6 +3,7 @@ import { defineAgent, defineConfig, defineTool } from 'durable-subagents';
 import { callTool, createTestEnvironment, scriptedModel, spawn, together } from 'durable-subagents/testing';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
+import { folder } from '../agents/fixtures.ts';
 import { temporalServer } from '../support/harness.ts';
 
 const production = () => {
@@ -70,6 +71,34 @@ describe.concurrent('the test environment', () => {
     });
     await expect(env.run('lead', 'Why')).rejects.toThrow('no step left for "Search"');
     await expect(env.stop()).rejects.toThrow('no step left for "Search"');
+  });
+
+  test('answers approvals as it is told, and otherwise fails instead of waiting', async () => {
+    const ask = (query: string) => callTool('search', { query });
+    await using env = await createTestEnvironment({
+      config: { ...config, toolPolicy: { search: { approval: true } } },
+      model: scriptedModel({
+        Why: [spawn('researcher', 'Search'), ({ news }) => news],
+        Search: [together(ask('import'), ask('export')), ({ news }) => news],
+        Unanswered: [ask('import')],
+      }),
+      server: temporalServer(),
+    });
+    const { report } = await env.run('lead', 'Why', {
+      approve: ({ input }) => JSON.stringify(input).includes('import'),
+    });
+    expect(report).toMatch(/import timed out[^]*denied/);
+    await expect(env.run('researcher', 'Unanswered')).rejects.toThrow('waits for approval to run search');
+  });
+
+  test("takes an agent file's model alias where the config has no models, as a worker does", async () => {
+    const agentsDir = folder({ 'reviewer.md': '---\nmodel: haiku\n---\nReview.' });
+    await using env = await createTestEnvironment({
+      config: { agentsDir },
+      model: scriptedModel({ Check: ['Fine.'] }),
+      server: temporalServer(),
+    });
+    expect((await env.run('reviewer', 'Check')).report).toBe('Fine.');
   });
 
   test('fails on unused steps', async () => {
