@@ -92,6 +92,9 @@ function split(args: string[]) {
   try {
     return parseArgs({ args, options: FLAGS, allowPositionals: true });
   } catch (error) {
+    const unknown = (error as NodeJS.ErrnoException).code === 'ERR_PARSE_ARGS_UNKNOWN_OPTION';
+    if (unknown && args.some((arg) => /^-[^=]*\s/.test(arg)))
+      throw badInput('Text that starts with a dash is taken for a flag. Put it last, after --.');
     throw badInput(`${messageOf(error).split(/\.\s/)[0]}. See subagents --help.`);
   }
 }

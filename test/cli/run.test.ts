@@ -113,7 +113,7 @@ test("a TypeScript config's paths are relative to its file, and its first agent 
 test('chat takes each line as a message to one thread', async () => {
   const { run } = await project({ respond: (request) => `Reply ${request.step}.` });
   const { code, stdout } = await run(['chat', ...MODEL], {
-    input: 'one\r\n\r\ntwo\r\n/status\r\n/exit\r\nthree\r\n',
+    input: 'one\r\n\r\ntwo\r\n/quit\r\n/status\r\n/exit\r\nthree\r\n',
   });
   expect(stdout).toMatch(/^Reply 1\.\nReply 2\.\nThread .*Budget/s);
   expect(stdout).not.toContain('Reply 3.');

@@ -53,6 +53,9 @@ async function obey(line: string, hosted: Hosted, flags: Flags): Promise<void> {
     note('Added. Send a message to go on.');
   } else if (line === '/help') {
     note(HINT);
+  } else if (/^\/[a-z]+$/i.test(line)) {
+    // A misremembered command must not cost a model call.
+    throw badInput(`There is no command ${line}. ${HINT}`);
   } else {
     printResult(await supervise(hosted, line), flags);
   }
