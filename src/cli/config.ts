@@ -15,6 +15,7 @@ export interface ConfigSource {
   fallbackModel?: string;
   workspace?: string;
   agentsDir?: string;
+  mcpConfig?: string;
 }
 
 const FILES = ['ts', 'mjs', 'js'].map((extension) => `subagents.config.${extension}`);
@@ -29,6 +30,7 @@ export function configSource(flags: Flags): ConfigSource {
     fallbackModel: process.env.SUBAGENTS_MODEL || undefined,
     workspace: absolute(flags.workspace),
     agentsDir: absolute(flags['agents-dir']),
+    mcpConfig: absolute(flags['mcp-config']),
   };
 }
 
@@ -39,6 +41,7 @@ export async function loadConfig(source: ConfigSource, { callsModels = true } = 
   }
   config.workspace = source.workspace ?? config.workspace ?? source.cwd;
   if (source.agentsDir) config.agentsDir = source.agentsDir;
+  if (source.mcpConfig) config.mcpConfig = source.mcpConfig;
   const name = source.model ?? (config.model === undefined ? source.fallbackModel : undefined);
   if (name !== undefined) {
     config.model = Object.hasOwn(config.models ?? {}, name) ? name : await loadModel(name, callsModels);

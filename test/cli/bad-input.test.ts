@@ -11,6 +11,8 @@ test.for<[string, string[], RegExp, { files?: Record<string, string>; input?: st
   ["another command's flag", ['run', 'go', '--keep-children'], /run does not take --keep-children/],
   ['a missing argument', ['approve', 'thread'], /Missing APPROVAL/],
   ['an unquoted task', ['run', 'two', 'words'], /quote/],
+  ['a task that starts with a dash', ['run', '- fix it'], /after --/],
+  ['a missing MCP file', ['run', 'go', '--mcp-config', 'none.json', ...MODEL], /none\.json: cannot be read/],
   ['a budget that is no amount', ['run', 'go', '--budget', 'lots'], /--budget.*"lots"/],
   ['a key with no model named', ['run', 'go'], /No model is named/],
   ['an unknown provider', ['run', 'go', '--model', 'acme:big'], /"acme:big".*anthropic, openai/],

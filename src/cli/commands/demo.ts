@@ -16,7 +16,7 @@ For a real model: npm start -- "TASK" --model anthropic:MODEL, or subagents run 
 `;
 
 export async function demo({ flags: given }: Invocation): Promise<number> {
-  for (const name of ['model', 'config', 'agent', 'agents-dir', 'thread'] as const) {
+  for (const name of ['model', 'config', 'agent', 'agents-dir', 'mcp-config', 'thread'] as const) {
     if (given[name]) throw badInput(`The demo does not take --${name}. Use subagents run.`);
   }
   // On a queue of its own, the rule-based model can never answer for a real thread.
