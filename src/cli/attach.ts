@@ -4,7 +4,7 @@ import type { ThreadStatus } from '../core/status.ts';
 import { atExit } from './cleanup.ts';
 import type { Flags } from './flags.ts';
 import { hasWorker } from './pollers.ts';
-import { hasNoData, openSession, type Session } from './session.ts';
+import { hasNoData, openSession, startsServer, type Session } from './session.ts';
 import { note } from './terminal/output.ts';
 import { shellWord } from './terminal/text.ts';
 import type { Target, Thread } from './threads.ts';
@@ -16,15 +16,15 @@ export interface Attachment {
   thread: Thread;
   /** The agent of a new thread, where this process has the config to say. */
   agent?: string;
-  /** Whether this process had to start a worker, which ends with it. */
+  /** Whether no other process works on the queue. A worker that this one starts ends with it. */
   ownWorker: boolean;
   /** Rejects if the thread is left with no worker. It never resolves. */
   failure: Promise<never>;
 }
 
 export interface Needs {
-  /** `answers` to queries, or `work` done, which calls models. */
-  needs: 'answers' | 'work';
+  /** `storage` of a signal, `answers` to queries, or `work` done, which calls models. */
+  needs: 'storage' | 'answers' | 'work';
   mayCreate?: boolean;
 }
 
@@ -34,14 +34,21 @@ const WORKER_WAIT = 5_000;
 /** Connects, finds the thread, and on the embedded server starts a worker whenever no other runs. */
 export async function attach(flags: Flags, { needs, mayCreate = false }: Needs): Promise<Attachment> {
   const id = flags.thread!;
-  const loading = import('./threads.ts');
   const empty = hasNoData(flags);
-  if (empty && !mayCreate) throw (await loading).unknownThread(id);
+  if (empty && !mayCreate) throw (await import('./threads.ts')).unknownThread(id);
   // No worker can be running there, so a config that will not do is refused before a server starts.
-  if (empty) await (await import('./local-worker.ts')).checkSetup(flags);
+  const callsModels = needs === 'work';
+  const checked = empty
+    ? await (await import('./local-worker.ts')).checkSetup(flags, { callsModels })
+    : undefined;
 
-  const [session, { locate, threadAt, unknownThread }] = await Promise.all([openSession(flags), loading]);
-  const target = await locate(session, id, flags);
+  const [session, { locate, threadAt, unknownThread }] = await Promise.all([
+    openSession(flags),
+    import('./threads.ts'),
+    // It will be needed, and loads while the server starts.
+    needs !== 'storage' && startsServer(flags) && import('./local-worker.ts'),
+  ]);
+  const target = await locate(session, id, flags, mayCreate);
   if (!target.exists && !mayCreate) throw unknownThread(id);
   const { promise: failure, reject } = Promise.withResolvers<never>();
   failure.catch(() => {});
@@ -58,12 +65,20 @@ export async function attach(flags: Flags, { needs, mayCreate = false }: Needs):
     (await import('./runtime.ts')).installRuntime();
     attachment.ownWorker = true;
     if (needs === 'answers') return startReader(session, target.taskQueue, flags);
-    const setup = await checkSetup(flags, { serving: target.open });
+    const setup = checked ?? (await checkSetup(flags, { serving: target.open }));
     attachment.agent = setup.agent;
     return startWorker(session, target.taskQueue, setup);
   };
   if (!session.embedded) {
     await waitForWorker(session, target.taskQueue);
+  } else if (needs === 'storage') {
+    attachment.ownWorker = !(await hasWorker(session, target.taskQueue));
+    if (attachment.ownWorker && !target.open) {
+      const { checkSetup, recordSource } = await import('./local-worker.ts');
+      const setup = checked ?? (await checkSetup(flags, { callsModels }));
+      attachment.agent = setup.agent;
+      await recordSource(session, target.taskQueue, setup);
+    }
   } else if (await hasWorker(session, target.taskQueue)) {
     const exiting = new AbortController();
     atExit(() => exiting.abort());

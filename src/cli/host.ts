@@ -19,7 +19,7 @@ export async function host(flags: Flags, setup: Setup, { mustExist = false } = {
   installRuntime();
   const session = await openSession(flags);
   const id = flags.thread ?? `${setup.agent}-${randomBytes(4).toString('hex')}`;
-  const target = await locate(session, id, flags);
+  const target = await locate(session, id, flags, true);
   if (mustExist && !target.exists) throw unknownThread(id);
   if (await hasWorker(session, target.taskQueue)) {
     note(

@@ -30,10 +30,10 @@ export interface LocalWorker {
 /** Finds every mistake that can be found before anything is started. `serving` means that no thread is to be started. */
 export async function checkSetup(
   flags: Flags,
-  { given, serving }: { given?: Config; serving?: boolean } = {},
+  { given, serving, callsModels }: { given?: Config; serving?: boolean; callsModels?: boolean } = {},
 ): Promise<Setup> {
   const source = given ? { cwd: process.cwd() } : configSource(flags);
-  const config = given ?? (await loadConfig(source));
+  const config = given ?? (await loadConfig(source, { callsModels }));
   const own = Array.isArray(config.agents) ? (config.agents as NonNullable<Config['agents']>) : [];
   if (config.model === undefined && !config.agentsDir && !own.some((agent) => agent?.model !== undefined)) {
     throw noModel('No model is named.');
@@ -62,9 +62,13 @@ function noModel(fault: string): SubagentsError {
 const sourceFile = (dataDir: string, taskQueue: string): string =>
   join(dataDir, `queue.${encodeURIComponent(taskQueue)}.json`);
 
+/** Tells a later `startReader` which config the queue's threads expect. */
+export async function recordSource({ embedded }: Session, taskQueue: string, setup: Setup): Promise<void> {
+  if (embedded) await writeFile(sourceFile(embedded.dataDir, taskQueue), JSON.stringify(setup.source));
+}
+
 export async function startWorker(session: Session, taskQueue: string, setup: Setup): Promise<LocalWorker> {
-  if (session.embedded)
-    await writeFile(sourceFile(session.embedded.dataDir, taskQueue), JSON.stringify(setup.source));
+  await recordSource(session, taskQueue, setup);
   return start(session, { config: setup.config, taskQueue });
 }
 

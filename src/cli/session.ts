@@ -33,6 +33,11 @@ export function hasNoData(flags: Flags): boolean {
   return !namedServer(flags) && !existsSync(join(dataDirOf(flags), 'temporal.db'));
 }
 
+/** Whether the command would start the embedded server, which then has no worker. */
+export function startsServer(flags: Flags): boolean {
+  return !namedServer(flags) && !existsSync(join(dataDirOf(flags), 'server.json'));
+}
+
 export async function openSession(flags: Flags): Promise<Session> {
   const named = namedServer(flags);
   if (named && !/^[^\s/]+$/.test(named.connectionOptions.address!)) {

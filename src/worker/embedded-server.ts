@@ -1,6 +1,6 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { extname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { messageOf, SubagentsError } from '../core/errors.ts';
@@ -19,7 +19,7 @@ const ATTEMPTS = 5;
  * The server ends when the last process that uses it has called `stop` or has died.
  */
 export async function startEmbeddedServer(options: EmbeddedServerOptions = {}): Promise<EmbeddedServer> {
-  const dataDir = options.dataDir === undefined ? undefined : await prepare(options.dataDir);
+  const dataDir = options.dataDir === undefined ? undefined : prepare(options.dataDir);
   // An attempt fails when it meets a server that is just ending, or loses the race to start one.
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     const claim = dataDir === undefined ? undefined : newestClaim(dataDir);
@@ -33,11 +33,12 @@ export async function startEmbeddedServer(options: EmbeddedServerOptions = {}): 
   );
 }
 
-async function prepare(dataDir: string): Promise<string> {
+/** Synchronous, so that the server starts before its caller's imports take the event loop. */
+function prepare(dataDir: string): string {
   try {
     // It holds whole conversations, so it is private, and stays out of a repository around it.
-    const created = await mkdir(dataDir, { recursive: true, mode: 0o700 });
-    if (created !== undefined) await writeFile(join(dataDir, '.gitignore'), '*\n');
+    const created = mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+    if (created !== undefined) writeFileSync(join(dataDir, '.gitignore'), '*\n');
     return resolve(dataDir);
   } catch (error) {
     throw new SubagentsError('invalid_input', `Cannot keep data in ${dataDir}: ${messageOf(error)}`);

@@ -92,6 +92,18 @@ test('with nothing running, an approval waits on disk, and approve carries the w
   expect(read('paid.txt')).toBe('A1\n');
 });
 
+test("with nothing running, send --no-wait needs no key, and keeps the config's agent for a later status", async () => {
+  const { run, id, provider } = await project({
+    embedded: true,
+    files: { 'team.mjs': `export default { agents: [{ name: 'clerk', instructions: 'Work.' }] };` },
+  });
+  const args = ['send', id, 'go', '--no-wait', '--config', 'team.mjs', '--model', 'openai:gpt-5'];
+  expect((await run(args, { env: { OPENAI_API_KEY: '' } })).code).toBe(0);
+  const status = JSON.parse((await run(['status', id, '--json'])).stdout);
+  expect(status).toMatchObject({ agent: 'clerk', state: 'running' });
+  expect(provider.requests).toEqual([]);
+});
+
 test('after a kill, status calls no model and harms nothing, and run resumes the thread', async () => {
   const held = gate();
   const { start, run, id, provider, read } = await project({
@@ -135,5 +147,7 @@ test('a shell cancels one child, and resumes it with a message', async () => {
   );
   expect((await run(['stop', id, '--child', 'explorer-1'])).code).toBe(0);
   expect((await sending.ended).stdout).toBe('cancelled\n');
+  const [child] = JSON.parse((await run(['status', id, '--json'])).stdout).children;
+  expect((await run(['send', child.id, 'Try again'])).stderr).toMatch(/is a sub-agent.*--child/);
   expect((await run(['send', id, 'Try again', '--child', 'explorer-1'])).stdout).toBe('completed\n');
 });

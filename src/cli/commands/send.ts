@@ -6,7 +6,7 @@ import { readMessage, threadToWrite } from '../threads.ts';
 
 export async function send({ flags, text }: Invocation): Promise<number> {
   const message = await readMessage(text!);
-  const needs = flags['no-wait'] ? 'answers' : 'work';
+  const needs = flags['no-wait'] ? (flags.child === undefined ? 'storage' : 'answers') : 'work';
   const attachment = await attach(flags, { needs, mayCreate: flags.child === undefined });
   const { session, target } = attachment;
   const thread = await threadToWrite(session, target, flags, attachment.agent);
