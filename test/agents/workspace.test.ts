@@ -160,6 +160,7 @@ describe('search', () => {
     'image.png': '\0needle',
     'src/a.gen.ts': 'needle',
     'src/a.ts': 'hay\r\nneedle\r\n',
+    'app/(shop)/[id]/page.vue': '',
     'src/deep/b c.tsx': 'NEEDLE --flag',
   };
 
@@ -170,6 +171,8 @@ describe('search', () => {
     ['glob', { pattern: 'deep/*', path: 'src' }, 'src/deep/b c.tsx'],
     ['glob', { pattern: '{build/*,src/*.ts,.github/**}' }, '.github/ci.yml\nsrc/a.ts'],
     ['glob', { pattern: '**/deep/**' }, 'src/deep/b c.tsx'],
+    ['glob', { pattern: '*.(ts|js)' }, 'src/a.ts'],
+    ['glob', { pattern: 'app/(shop)/[id]/*' }, 'app/(shop)/[id]/page.vue'],
     ['glob', { pattern: '*.rs' }, 'No files match.'],
     ['grep', { pattern: 'needle$' }, '.github/ci.yml:1:needle\nsrc/a.ts:2:needle'],
     ['grep', { pattern: 'needle', glob: '*.ts' }, 'src/a.ts:2:needle'],
@@ -203,7 +206,7 @@ describe('search', () => {
   test('patterns that backtrack cannot hang the worker', async () => {
     const { call } = await open({ ['a'.repeat(200)]: `${'a'.repeat(5_000)}!` });
     expect(await call('grep', { pattern: '^(a+)+$' })).toBe('No matches.');
-    const stars = `${'*a'.repeat(20)}[b]`;
+    const stars = `${'*a'.repeat(20)}b`;
     expect(await call('glob', { pattern: stars })).toBe('No files match.');
     await expect(call('glob', { pattern: `!${stars}` })).rejects.toThrow('too long to match');
     await expect(call('grep', { pattern: 'a' }, AbortSignal.abort())).rejects.toThrow('aborted');

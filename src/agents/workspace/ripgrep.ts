@@ -11,6 +11,8 @@ import type { FileQuery, TextMatch, TextQuery } from './workspace.ts';
 const MAX_COLUMNS = 400;
 const GLOB_TIMEOUT = 1_000;
 const EVERYTHING = new Set(['*', '**', '**/*']);
+/** Negation, groups, ranges, and brackets, which picomatch also takes literally, as in `app/[id]/page.tsx`. */
+const READ_DIFFERENTLY = /^!|[[(|]|\.\..*\}/;
 
 export async function findFiles(root: string, query: FileQuery): Promise<string[]> {
   const keep = await globFilter(query);
@@ -51,7 +53,9 @@ function parseMatch(record: string): TextMatch[] {
 async function globFilter({ glob, path }: FileQuery) {
   if (!glob || EVERYTHING.has(glob)) return <T>(items: T[], _pathOf: (item: T) => string) => items;
   const { default: picomatch } = await import('picomatch');
-  const matches = picomatch(glob, { dot: true, noextglob: true, basename: !glob.includes('/') });
+  // Picomatch takes any parentheses for a group, but with no `|` they are a name, as in `app/(shop)/*`.
+  const literal = glob.replace(/(?<!\\)\(([^|()\\]*)\)/g, '\\($1\\)');
+  const matches = picomatch(literal, { dot: true, noextglob: true, basename: !glob.includes('/') });
   const matchesBelow = (file: string) =>
     matches(file) || (path !== '.' && file !== path && matches(file.slice(path.length + 1)));
   return <T>(items: T[], pathOf: (item: T) => string) =>
@@ -74,7 +78,7 @@ function interruptible<T>(work: () => T): T {
 
 /** Writes an ignore file that spares ripgrep most files that the glob rules out. It ranks below .gitignore. */
 async function narrowingRules(glob: string | undefined): Promise<string | undefined> {
-  if (!glob || EVERYTHING.has(glob) || glob.startsWith('!')) return undefined;
+  if (!glob || EVERYTHING.has(glob) || READ_DIFFERENTLY.test(glob)) return undefined;
   const file = join(tmpdir(), `subagents-glob-${randomUUID()}`);
   await writeFile(file, `*\n!*/\n!**/${glob.replace(/^(\.\/|\*\*\/)+/, '')}\n`, { flag: 'wx' });
   return file;
