@@ -88,7 +88,8 @@ export async function startReader(session: Session, taskQueue: string, flags: Fl
     throw noModel('No model is named.');
   };
   const identity = `${READER}${process.pid}@${hostname()}`;
-  return start(session, { config, taskQueue, identity, enableNonLocalActivities: false });
+  // `debugMode` runs workflows on this thread. A thread of their own would load the SDK a second time.
+  return start(session, { config, taskQueue, identity, enableNonLocalActivities: false, debugMode: true });
 }
 
 async function start(
