@@ -6,7 +6,7 @@ import type { Flags } from './flags.ts';
 import { hasWorker } from './pollers.ts';
 import { hasNoData, openSession, startsServer, type Session } from './session.ts';
 import { note } from './terminal/output.ts';
-import { shellWord } from './terminal/text.ts';
+import { suggest } from './terminal/suggest.ts';
 import type { Target, Thread } from './threads.ts';
 
 /** A client command's hold on a thread. */
@@ -97,12 +97,18 @@ export async function attach(flags: Flags, { needs, mayCreate = false }: Needs):
   return attachment;
 }
 
-export function noteIfPaused({ ownWorker, target }: Attachment, { state, children }: ThreadStatus): void {
+export function noteIfPaused(
+  { ownWorker, target }: Attachment,
+  { state, children }: ThreadStatus,
+  flags: Flags,
+): void {
   const busy = [state, ...children.map((child) => child.state)].some(
     (each) => each === 'running' || each === 'waiting',
   );
   if (ownWorker && busy)
-    note(`No worker runs, so its work is paused. subagents run --thread ${shellWord(target.id)} resumes it.`);
+    note(
+      `No worker runs, so its work is paused. To resume it: ${suggest(['run', '--thread', target.id], flags)}`,
+    );
 }
 
 /** A worker that was started a moment ago gets time to appear. */

@@ -43,6 +43,6 @@ export async function awaitOutcome(
     return 1;
   }
   if (flags.json) printJson({ approval: waiting });
-  else print(describeApproval(id, waiting));
+  else print(describeApproval(id, waiting, flags));
   return AWAITS_APPROVAL;
 }

@@ -12,10 +12,10 @@ test('a shell sends, watches, approves and denies through a separate worker', as
   const worker = start(['worker', ...MODEL]);
   await until(() => worker.output.stderr.includes('Worker ready'));
 
-  const sent = await run(['send', id, 'Refund it']);
+  const sent = await run(['send', id, 'Refund it', ...MODEL]);
   expect(sent.code).toBe(3);
   const [approval] = JSON.parse((await run(['status', '--thread', id, '--json'])).stdout).approvals;
-  expect(sent.stdout).toContain(approval.id);
+  expect(sent.stdout).toContain(`subagents approve ${id} '${approval.id}' ${MODEL.join(' ')} `);
   expect((await run(['approve', id, 'no-such-id'])).stderr).toMatch(/^subagents: .*no-such-id/);
   expect((await run(['status', 'nobody'])).stderr).toMatch(/^subagents: .*no thread "nobody"/);
 

@@ -6,6 +6,6 @@ export async function status({ flags }: Invocation): Promise<number> {
   const attachment = await attach(flags, { needs: 'answers' });
   const current = await Promise.race([attachment.thread.status(), attachment.failure]);
   printStatus(current, flags);
-  noteIfPaused(attachment, current);
+  noteIfPaused(attachment, current, flags);
   return 0;
 }

@@ -10,7 +10,7 @@ import { createProgress, eachEvent } from '../terminal/progress.ts';
 export async function watch({ flags }: Invocation): Promise<number> {
   const attachment = await attach(flags, { needs: 'answers' });
   const { target, thread, failure } = attachment;
-  if (attachment.ownWorker) noteIfPaused(attachment, await thread.status());
+  if (attachment.ownWorker) noteIfPaused(attachment, await thread.status(), flags);
   const leave = new AbortController();
   onInterrupt(() => leave.abort());
   const result = await follow({
@@ -20,7 +20,7 @@ export async function watch({ flags }: Invocation): Promise<number> {
     progress: flags.json ? eachEvent(printJson) : await createProgress(target.id, { write: print }),
     signal: leave.signal,
     endless: flags.follow,
-    onApproval: (approval) => note(describeApproval(target.id, approval)),
+    onApproval: (approval) => note(describeApproval(target.id, approval, flags)),
   });
   if (result && !flags.json) printResult(result, flags);
   return 0;

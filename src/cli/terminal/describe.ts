@@ -1,8 +1,10 @@
 import type { ThreadEvent } from '../../core/events.ts';
 import type { Result, Usage } from '../../core/result.ts';
 import type { Approval } from '../../core/status.ts';
+import type { Flags } from '../flags.ts';
 import { toJson } from './output.ts';
-import { oneLine, shellWord } from './text.ts';
+import { suggest } from './suggest.ts';
+import { oneLine } from './text.ts';
 
 export const count = (tokens: number): string => String(Math.round(tokens)).replace(/\B(?=(\d{3})+$)/g, ',');
 export const dollars = (usd: number): string => `$${usd.toFixed(usd < 1 ? 4 : 2)}`;
@@ -16,10 +18,14 @@ export function describeResult({ status, stopReason, error, usage }: Result): st
   return `${status}${why}; ${describeUsage(usage)}${error ? `. ${oneLine(error, 400)}` : ''}`;
 }
 
-export function describeApproval(threadId: string, { id, agentId, tool, input }: Approval): string {
+export function describeApproval(
+  threadId: string,
+  { id, agentId, tool, input }: Approval,
+  flags: Flags,
+): string {
   return [
     `${agentId} asks to run ${oneLine(tool)}: ${toJson(input)}`,
-    `  subagents approve ${shellWord(threadId)} ${shellWord(id)}    (or deny)`,
+    `  ${suggest(['approve', threadId, id], flags)}    (or deny)`,
   ].join('\n');
 }
 

@@ -13,7 +13,7 @@ export function printStatus(status: ThreadStatus, flags: Flags): void {
   process.stdout.write(
     `${drawTree(status, { color: process.stdout.isTTY && process.stdout.hasColors() }).join('\n')}\n`,
   );
-  for (const approval of approvals) print(`\n${describeApproval(id, approval)}`);
+  for (const approval of approvals) print(`\n${describeApproval(id, approval, flags)}`);
   for (const kept of parked) print(`Unread until the next message: the result of ${kept.id}`);
   for (const reason of rejected) print(`Refused: ${oneLine(reason, 400)}`);
   if (result) print(`\nNewest reply, ${describeResult(result)}\n${result.report}`);
