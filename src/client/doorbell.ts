@@ -1,5 +1,4 @@
 import type { Client } from '@temporalio/client';
-import { tsToMs } from '@temporalio/common';
 import type { temporal } from '@temporalio/proto';
 import { LRUCache } from 'lru-cache';
 import { setTimeout as pause } from 'node:timers/promises';
@@ -31,7 +30,6 @@ const BATCHING = 60;
 const FEW_EVENTS = 16;
 /** A client takes at most 4 MiB in one answer, and Temporal pages history by count. So a larger one is not read. */
 const READABLE_BYTES = 3 * MIB;
-const LONGEST_PAUSE = 500;
 const LENGTH_POLL = 250;
 
 // History can only be read from its start, so a client remembers how far it has come in each execution.
@@ -50,9 +48,6 @@ export class Doorbell {
   private runId = '';
   private place: Bookmark = { lastEvent: 0 };
   private polledLength = 0;
-  private scheduledAt: number | undefined;
-  /** How long the last workflow task waited for a worker. Only a task rings, so on a busy server it is no use asking more often. */
-  private queueTime = 0;
 
   constructor(remote: Remote, rings: Doorbell['rings']) {
     this.remote = remote;
@@ -71,12 +66,6 @@ export class Doorbell {
       if (isTooLarge(error)) return this.pollLength(position, signal);
       throw error;
     });
-  }
-
-  private timeTasks(event: HistoryEvent): void {
-    if (event.workflowTaskScheduledEventAttributes) this.scheduledAt = tsToMs(event.eventTime);
-    if (event.workflowTaskStartedEventAttributes && this.scheduledAt !== undefined)
-      this.queueTime = tsToMs(event.eventTime) - this.scheduledAt;
   }
 
   /** Rings for any new event. */
@@ -127,11 +116,9 @@ export class Doorbell {
 
       this.place = { token: page.nextPageToken, lastEvent: Number(last?.eventId ?? this.place.lastEvent) };
       if (this.place.lastEvent > (shared.get(runId)?.lastEvent ?? 0)) shared.set(runId, this.place);
-      for (const event of events) this.timeTasks(event);
       if (events.some((event) => this.rings(event, historyLength))) return 'rang';
       const stepping = this.place.lastEvent > historyLength + FEW_EVENTS && Date.now() - asked < BATCHING;
-      const wait = Math.max(stepping ? BATCHING : 0, Math.min(this.queueTime, LONGEST_PAUSE));
-      if (wait > 0) await pause(wait, undefined, { signal });
+      if (stepping) await pause(BATCHING, undefined, { signal });
     }
   }
 }
