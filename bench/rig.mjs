@@ -60,7 +60,6 @@ export async function withRig({ stock = false, workers = 1, peer = false }, use)
     if (peer) await Promise.all(range(workers).map(() => start('peer/worker.mjs', 'peer')));
     return await use({
       server,
-      processes,
       dataDir,
       model,
       client,
