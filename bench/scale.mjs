@@ -6,31 +6,30 @@ import { median, megabytes, range, time, withRig } from './rig.mjs';
 
 export async function runWide() {
   await withRig({}, async (rig) => {
-    const live = new Set();
     let most = 0;
-    rig.model.events.on(
-      'request',
-      ({ id }) => id.includes('.') && (most = Math.max(most, live.add(id).size)),
-    );
-    rig.model.events.on('reply', ({ id, step }) => step === 6 && live.delete(id));
+    const query = "WorkflowType = 'subagent' AND ExecutionStatus = 'Running'";
+    const counting = setInterval(async () => {
+      most = Math.max(most, (await rig.client.workflow.count(query)).count);
+    }, 2_000);
     const threads = range(100).map(() => rig.thread('lead'));
     const took = await time(() =>
       Promise.all(
         threads.map(async (thread) => {
           await thread.send(
-            taskOf({ id: randomUUID(), children: 10, childSteps: 5, bytes: 4_000, childDelay: 2_000 }),
+            taskOf({ id: randomUUID(), children: 10, childSteps: 3, bytes: 4_000, childDelay: 2_000 }),
           );
           await thread.settled();
         }),
       ),
     );
+    clearInterval(counting);
     const { peak } = await rig.memory();
     const children = [];
     for (const thread of threads) children.push(...(await thread.status()).children);
     const completed = children.filter((child) => child.result?.status === 'completed').length;
     const lost = children.filter((child) => child.usage.estimated).length;
     console.log(
-      `1,000 sub-agents on 100 threads, 6 calls of 2 s each: ${completed} completed, ${most} live at once, ${lost} lost a call;` +
+      `1,000 sub-agents on 100 threads, 4 calls of 2 s each: ${completed} completed, ${most} live at once, ${lost} lost a call;` +
         ` ${(took / 1000).toFixed(0)} s; peak memory ${megabytes(peak)}`,
     );
   });

@@ -5,6 +5,7 @@ import { hasInput } from '../core/state-queries.ts';
 import type { AgentState } from '../core/state.ts';
 import { Agent } from './agent.ts';
 import { refresh } from './definitions.ts';
+import { guardAgainstEarlyEvents } from './early-events.ts';
 import { beginEnding } from './ending.ts';
 import { handOverHooks } from './hooks.ts';
 import { sendToParent } from './outbox.ts';
@@ -63,6 +64,7 @@ export function live<Input, Output>(
   CancellationScope.current().cancelRequested.catch(() => mailbox.post(close));
 
   return CancellationScope.nonCancellable(async () => {
+    guardAgainstEarlyEvents();
     const agent = await (isCarried(input) ? restore(input) : create(input));
     if (isCarried(input)) mailbox.open(agent);
     else await introduce(agent, mailbox, () => checkLimits?.(input, agent.state.limits));

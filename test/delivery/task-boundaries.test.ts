@@ -1,5 +1,6 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { gate, spawn, startApp, team, until } from '../support/harness.ts';
+import { gate, range, spawn, startApp, team, until } from '../support/harness.ts';
 
 test('a child whose first local activity outlasts its workflow task still replays', async () => {
   const slow = gate();
@@ -23,5 +24,33 @@ test('a child whose first local activity outlasts its workflow task still replay
   slow.open();
 
   expect((await thread.settled()).status).toBe('completed');
+  await app.replay();
+});
+
+test("a signal that a query overtakes is still taken with its own task's clock", async () => {
+  const app = await startApp({ config: () => ({ agents: team() }), respond: () => 'Done.' });
+  const threads = await Promise.all(range(4).map(async () => (await app.run('go')).thread));
+  await app.stopWorkers();
+  const { workflowService, options } = app.client;
+  for (const { id: workflowId } of threads)
+    await workflowService.resetStickyTaskQueue({ namespace: options.namespace, execution: { workflowId } });
+
+  const queries = threads.map((thread) => thread.status());
+  // The queries must wait for a worker before the signals come, and nothing on the server shows when they do.
+  await sleep(500);
+  const sent = Date.now();
+  for (const { id } of threads) await app.client.workflow.getHandle(id).signal('nonsense');
+  await app.startWorker({ maxConcurrentWorkflowTaskPolls: 2 });
+  await Promise.all(queries);
+
+  for (const thread of threads) {
+    await (await thread.send('More')).reply();
+    let at = 0;
+    for await (const event of thread.events()) {
+      at = event.at;
+      if (event.type === 'rejected') break;
+    }
+    expect(at).toBeGreaterThanOrEqual(sent);
+  }
   await app.replay();
 });
