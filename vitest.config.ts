@@ -9,8 +9,8 @@ export default defineConfig({
     // Tests wait on conditions. These only end one that hangs.
     testTimeout: 90_000,
     hookTimeout: 90_000,
-    // The tests mostly wait on the server, so even a small machine runs two files at once.
-    maxWorkers: 2,
+    // The tests often wait on the server, so even a small machine runs three files at once.
+    maxWorkers: 3,
     // The built package runs as users get it, not through Vite.
     server: { deps: { external: [/\/dist\//, /logs\.mjs$/] } },
   },

@@ -2,7 +2,7 @@ import { Client, Connection } from '@temporalio/client';
 import { defineSearchAttributeKey } from '@temporalio/common';
 import { AgentClient } from 'durable-subagents/client';
 import { describe, expect, test, vi } from 'vitest';
-import { call, onCleanup, Provider, spawn, team, until } from '../support/harness.ts';
+import { call, onCleanup, Provider, spawn, startApp, team, until } from '../support/harness.ts';
 import { endless, guardedTool, startStage, waitingApproval } from './stage.ts';
 
 const { deploy } = guardedTool();
@@ -76,10 +76,12 @@ describe.concurrent('threads', () => {
   });
 
   test("never take a finished child's id", async () => {
-    const { thread } = open(({ task, step }) =>
-      task === 'go' && step === 1 ? spawn('worker', 'a') : 'Done.',
-    );
-    await (await thread.send('go')).reply();
+    // An app of its own, so that the refused start is in no other test's list.
+    const app = await startApp({
+      config: () => ({ agents: team() }),
+      respond: ({ task, step }) => (task === 'go' && step === 1 ? spawn('worker', 'a') : 'Done.'),
+    });
+    const { thread } = await app.run('go');
     const { id } = await thread.child('worker-1').status();
     await expect(app.agents.thread(id).send('more')).rejects.toMatchObject(
       failsWith('invalid_input', 'thread.child'),
