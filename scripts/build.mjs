@@ -31,7 +31,7 @@ function compile() {
   chmodSync('dist/cli/main.js', 0o755);
 }
 
-/** Every workflow evaluates its modules afresh, so they become one file with only the code that is used. */
+/** In a user's own bundle every workflow evaluates its modules afresh, so they become one file with only the code that is used. */
 async function flattenWorkflows() {
   const { build } = await import('esbuild');
   await build({
@@ -50,8 +50,11 @@ async function flattenWorkflows() {
 async function bundleWorkflows() {
   const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
   const { version } = require('@temporalio/worker/package.json');
+  const workflowsPath = resolve('dist/workflows/index.js');
   const { code } = await bundleWorkflowCode({
-    workflowsPath: resolve('dist/workflows/index.js'),
+    workflowsPath,
+    // All workflows share one copy, which takes a quarter of the memory. So no module there may hold an agent's state.
+    preloadModules: [workflowsPath],
     logger: new DefaultLogger('WARN'),
   });
   writeFileSync(`dist/workflow-bundle-${version}.js`, code);

@@ -5,7 +5,7 @@ import { STATUSES, STOP_REASONS } from './result.ts';
 /** Readers ignore fields that they do not know, so it rises only with a change that they could not ignore. */
 export const VERSION = 1;
 
-// Every workflow runs this module again and uses few of its schemas, so the large ones are lazy.
+// In a user's own bundle every workflow runs this module again, and it uses few of its schemas, so the large ones are lazy.
 const text = z.string();
 const name = z.string().check(z.minLength(1), z.maxLength(256));
 const positive = z.number().check(z.positive(), z.maximum(1e12));
