@@ -54,7 +54,7 @@ async function bundleWorkflows() {
   const { code } = await bundleWorkflowCode({
     workflowsPath,
     // All workflows share one copy, which takes a quarter of the memory. So no module there may hold an agent's state.
-    preloadModules: [workflowsPath],
+    preloadModules: [resolve('dist/workflows/short-stacks.js'), workflowsPath],
     logger: new DefaultLogger('WARN'),
   });
   writeFileSync(`dist/workflow-bundle-${version}.js`, code);

@@ -11,9 +11,6 @@ import { schemaOf } from './schemas.ts';
 import { inSpan } from './telemetry.ts';
 import { rulesOf } from './tool-rules.ts';
 
-/** A local activity holds back its workflow's signals. */
-const LOCAL_TIME = 1_000;
-const TAKEOVER_TIME = 10_000;
 /** How long an aborted tool has to say what became of it. */
 const ABORT_GRACE = 1_000;
 
@@ -66,7 +63,11 @@ async function execute(
   }
 }
 
-async function attempt({ catalog }: Host, call: ToolInput, abortSignal: AbortSignal): Promise<ToolOutcome> {
+export async function attemptTool(
+  { catalog }: Host,
+  call: ToolInput,
+  abortSignal: AbortSignal,
+): Promise<ToolOutcome> {
   const scope = scopeOf(call);
   const files = { read: new Set<string>(), written: new Set<string>() };
   const done = ({ output, isError }: Said): ToolOutcome => {
@@ -123,24 +124,8 @@ async function attempt({ catalog }: Host, call: ToolInput, abortSignal: AbortSig
   }
 }
 
-/** A read that is slow goes on running here, so that the normal activity need not start it again. */
-async function runLocally(host: Host, call: ToolInput): Promise<ToolOutcome> {
-  const abort = new AbortController();
-  const outcome = attempt(host, call, abort.signal);
-  const quick = await within(LOCAL_TIME, outcome);
-  if (quick) return quick;
-  const expiry = setTimeout(() => {
-    host.slowReads.delete(call.idempotencyKey);
-    abort.abort(new Error('another worker took it over'));
-  }, TAKEOVER_TIME).unref();
-  host.slowReads.set(call.idempotencyKey, { outcome, abort, expiry });
-  return { kind: 'slow' };
-}
-
 export async function runTool(host: Host, call: ToolInput): Promise<ToolOutcome> {
   const context = Context.current();
-  if (context.info.isLocal) return runLocally(host, call);
-
   const begun = host.slowReads.get(call.idempotencyKey);
   host.slowReads.delete(call.idempotencyKey);
   clearTimeout(begun?.expiry);
@@ -152,7 +137,7 @@ export async function runTool(host: Host, call: ToolInput): Promise<ToolOutcome>
 
   const heartbeats = startHeartbeats();
   try {
-    const outcome = await (begun?.outcome ?? attempt(host, call, abort.signal));
+    const outcome = await (begun?.outcome ?? attemptTool(host, call, abort.signal));
     const cutShort = abort.signal.aborted && !stopped() && outcome.kind === 'done' && outcome.isError;
     if (cutShort && call.effect !== 'write')
       throw ApplicationFailure.retryable('The worker stopped.', 'WorkerStopped');

@@ -2,7 +2,7 @@ import { text as readAll } from 'node:stream/consumers';
 import { WorkflowNotFoundError } from '@temporalio/client';
 import { AgentClient, checkMessage } from '../client/index.ts';
 import { SubagentsError } from '../core/errors.ts';
-import { CHILD_WORKFLOW, THREAD_WORKFLOW } from '../core/views.ts';
+import { workflowTypeProblem } from '../core/input-checks.ts';
 import { badInput, budgetOf } from './arguments.ts';
 import type { Flags } from './flags.ts';
 import { taskQueueOf, type Session } from './session.ts';
@@ -18,7 +18,7 @@ export interface Target {
   taskQueue: string;
 }
 
-/** A message to the id of a finished child would start a thread that takes the id, so `writes` refuses all but threads. */
+/** `writes` refuses all but threads. */
 export async function locate(
   { client }: Session,
   id: string,
@@ -27,13 +27,8 @@ export async function locate(
 ): Promise<Target> {
   try {
     const { taskQueue, status, type } = await client.workflow.getHandle(id).describe();
-    if (writes && type !== THREAD_WORKFLOW) {
-      throw badInput(
-        type === CHILD_WORKFLOW
-          ? `"${id}" is a sub-agent. Write to it with subagents send THREAD MESSAGE --child ID.`
-          : `"${id}" is not a thread, but a workflow of the type ${type}.`,
-      );
-    }
+    const problem = writes && workflowTypeProblem(id, type, 'subagents send THREAD MESSAGE --child ID');
+    if (problem) throw badInput(problem);
     return { id, exists: true, open: status.name === 'RUNNING', taskQueue };
   } catch (error) {
     if (!(error instanceof WorkflowNotFoundError)) throw error;

@@ -8,14 +8,7 @@ import { isTooLarge, type Remote } from './remote.ts';
 
 type HistoryEvent = temporal.api.history.v1.IHistoryEvent;
 
-/** A root's memo changes in these fields whenever a run ends, it settles, or a signal is not taken. */
-export function onMemo(event: HistoryEvent, seen: number): boolean {
-  const changed = event.workflowPropertiesModifiedEventAttributes?.upsertedMemo?.fields ?? {};
-  const continued = !!event.workflowExecutionStartedEventAttributes?.continuedExecutionRunId;
-  return Number(event.eventId) > seen && (continued || 'state' in changed || 'changes' in changed);
-}
-
-export const onAnyTask = (event: HistoryEvent, seen: number): boolean =>
+const rings = (event: HistoryEvent, seen: number): boolean =>
   Number(event.workflowTaskCompletedEventAttributes?.startedEventId ?? 0) > seen;
 
 /** Where a read of one execution's history can go on from. */
@@ -24,10 +17,6 @@ interface Bookmark {
   lastEvent: number;
 }
 
-/** While a busy agent writes events that do not ring, they are read in batches this far apart. */
-const BATCHING = 60;
-/** About one step's. A short run is never made to wait. */
-const FEW_EVENTS = 16;
 /** A client takes at most 4 MiB in one answer, and Temporal pages history by count. So a larger one is not read. */
 const READABLE_BYTES = 3 * MIB;
 const LENGTH_POLL = 250;
@@ -44,19 +33,12 @@ function bookmarksOf(client: Client): LRUCache<string, Bookmark> {
 /** Long-polls a workflow's history to learn when a query is worth making again. It adds nothing to that history. */
 export class Doorbell {
   private readonly remote: Remote;
-  private readonly rings: (event: HistoryEvent, seen: number) => boolean;
   private runId = '';
   private place: Bookmark = { lastEvent: 0 };
   private polledLength = 0;
 
-  constructor(remote: Remote, rings: Doorbell['rings']) {
+  constructor(remote: Remote) {
     this.remote = remote;
-    this.rings = rings;
-  }
-
-  /** Whether this client has read any of an execution's history. */
-  knows(runId: string): boolean {
-    return bookmarksOf(this.remote.client).has(runId);
   }
 
   /** Resolves when something has happened since an answer was given. `closed` means that nothing more will. */
@@ -104,7 +86,6 @@ export class Doorbell {
         waitNewEvent: true,
         nextPageToken: this.place.token,
       };
-      const asked = Date.now();
       const page = await this.remote.call(() => client.workflowService.getWorkflowExecutionHistory(request), {
         signal,
         patient: true,
@@ -116,9 +97,7 @@ export class Doorbell {
 
       this.place = { token: page.nextPageToken, lastEvent: Number(last?.eventId ?? this.place.lastEvent) };
       if (this.place.lastEvent > (shared.get(runId)?.lastEvent ?? 0)) shared.set(runId, this.place);
-      if (events.some((event) => this.rings(event, historyLength))) return 'rang';
-      const stepping = this.place.lastEvent > historyLength + FEW_EVENTS && Date.now() - asked < BATCHING;
-      if (stepping) await pause(BATCHING, undefined, { signal });
+      if (events.some((event) => rings(event, historyLength))) return 'rang';
     }
   }
 }

@@ -6,7 +6,7 @@ import type { AgentEvent, TextEvent, ThreadEvent } from '../core/events.ts';
 import { isBelow } from '../core/ids.ts';
 import type { StoredEvent } from '../core/views.ts';
 import { decodeCursor, encodeCursor, type Place } from './cursor.ts';
-import { Doorbell, onAnyTask } from './doorbell.ts';
+import { Doorbell } from './doorbell.ts';
 import { readLiveText } from './live-text.ts';
 import { readEvents } from './read-events.ts';
 import { hasCode, type Remote } from './remote.ts';
@@ -93,7 +93,7 @@ class TreeWatcher {
   private async run(follower: Follower): Promise<void> {
     const { remote, place } = follower;
     const isThread = remote.id === this.thread.id;
-    const bell = new Doorbell(remote, onAnyTask);
+    const bell = new Doorbell(remote);
     const signal = AbortSignal.any([this.signal, follower.abort.signal]);
     const options = { signal: this.signal, patient: true };
     const over = (): boolean =>

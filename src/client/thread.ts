@@ -4,14 +4,19 @@ import { poolOf } from '../core/budget-policy.ts';
 import { SubagentsError } from '../core/errors.ts';
 import type { ThreadEvent } from '../core/events.ts';
 import { parseApprovalId } from '../core/ids.ts';
-import { contextProblem, messageProblem, threadIdProblem } from '../core/input-checks.ts';
+import {
+  contextProblem,
+  messageProblem,
+  threadIdProblem,
+  workflowTypeProblem,
+} from '../core/input-checks.ts';
 import type { Json } from '../core/json.ts';
 import { MIB } from '../core/limits.ts';
 import { contextHash, type ThreadMemo } from '../core/memo.ts';
 import type { Result } from '../core/result.ts';
 import { inputs, signals, VERSION, type Signal } from '../core/signals.ts';
 import type { Budget, FileReference, ThreadStatus, TranscriptMessage } from '../core/status.ts';
-import { CHILD_WORKFLOW, THREAD_WORKFLOW } from '../core/views.ts';
+import { THREAD_WORKFLOW } from '../core/views.ts';
 import { checked, refuseIf } from './checks.ts';
 import { ChildHandle } from './child.ts';
 import { encodeCursor } from './cursor.ts';
@@ -73,7 +78,7 @@ export class Thread<Output = unknown> {
     const { agent, budget, context, ...passed } = this.options;
     const message = checked(signals.send, { version: VERSION, text, id, files, agent, context });
     refuseIf(messageProblem(text, !!files?.length, MIB));
-    await this.verify({ mayStart: true });
+    const open = await this.isOpen();
 
     // What the workflow would otherwise have to add at once.
     const memo: ThreadMemo = {
@@ -95,7 +100,7 @@ export class Thread<Output = unknown> {
       }),
     );
     const reply: Turn<Output>['reply'] = ({ signal } = {}) =>
-      awaitReply(this.remote, id, signaledRunId, signal) as Promise<Result<Output>>;
+      awaitReply(this.remote, id, open ? undefined : signaledRunId, signal) as Promise<Result<Output>>;
     return { id, cursor: encodeCursor({ message: id }), reply };
   }
 
@@ -208,22 +213,26 @@ export class Thread<Output = unknown> {
     return { memo, runId, type, running: status.name === 'RUNNING' || status.name === 'CONTINUED_AS_NEW' };
   }
 
-  /** Keeps one tenant's handle from reaching another's thread. It is checked each time, as an id can be used again. */
-  private async verify({ mayStart = false, waits = false } = {}): Promise<void> {
-    const { agent, context } = this.options;
-    // A call that waits out outages first proves that there is a server, or a wrong address would hang it.
-    if (!context && !mayStart && !waits) return;
+  /** Whether a message would reach an open thread, and not start one. */
+  private async isOpen(): Promise<boolean> {
     const found = await this.describe().catch((error: unknown) => {
-      if (mayStart && hasCode(error, 'unknown_thread')) return undefined;
+      if (hasCode(error, 'unknown_thread')) return undefined;
       throw error;
     });
-    // Even a finished child needs its id, for a follow-up.
-    if (mayStart && found && found.type !== THREAD_WORKFLOW) {
-      const hint = found.type === CHILD_WORKFLOW ? ' Write to a sub-agent with thread.child(id).send().' : '';
-      refuseIf(`"${this.id}" is not a thread, but a workflow of the type ${found.type}.${hint}`);
-    }
-    if (!found || (mayStart && !found.running)) return;
-    const { memo } = found;
+    if (!found) return false;
+    refuseIf(workflowTypeProblem(this.id, found.type, 'thread.child(id).send()'));
+    if (found.running) this.match(found.memo);
+    return found.running;
+  }
+
+  /** A call that `waits` out outages first proves that there is a server, or a wrong address would hang it. */
+  private async verify({ waits = false } = {}): Promise<void> {
+    if (this.options.context || waits) this.match((await this.describe()).memo);
+  }
+
+  /** Keeps one tenant's handle from reaching another's thread. It is checked each time, as an id can be used again. */
+  private match(memo: ThreadMemo): void {
+    const { agent, context } = this.options;
     if (context && memo.context !== undefined && memo.context !== contextHash(context)) {
       throw new SubagentsError('rejected', `The thread "${this.id}" was opened with a different context.`);
     }

@@ -1,37 +1,28 @@
 import { SubagentsError } from '../core/errors.ts';
 import type { Result } from '../core/result.ts';
 import type { Position } from '../core/views.ts';
-import { Doorbell, onMemo } from './doorbell.ts';
+import { awaitChange } from './changes.ts';
 import type { Remote } from './remote.ts';
 
-/** Asks again each time the thread rings, until there is a result. */
+/** Asks again at each change, until there is a result. */
 async function awaitResult(
   remote: Remote,
   look: () => Promise<Position & { result?: Result }>,
   signal?: AbortSignal,
-  signalledRunId?: string,
 ): Promise<Result> {
-  const bell = new Doorbell(remote, onMemo);
-  if (signalledRunId && !bell.knows(signalledRunId)) {
-    const handle = remote.client.workflow.getHandle(remote.id, signalledRunId);
-    const found = await remote.call(() => handle.describe(), { signal, patient: true });
-    const { runId, historyLength, historySize = 0, memo, status } = found;
-    // A new thread has nothing to say until it first rings, and a query would cost it a workflow task.
-    if (status.name === 'RUNNING' && !memo?.changes)
-      await bell.wait({ runId, historyLength, historySize }, signal);
-  }
   for (let closed = false; ;) {
     const answer = await look();
     if (answer.result) return answer.result;
     if (closed) throw await remote.endedError(answer.runId);
-    closed = (await bell.wait(answer, signal)) === 'closed';
+    closed = (await awaitChange(remote, answer, signal)) === 'closed';
   }
 }
 
-export function awaitReply(
+/** `startedRunId` is given if the message started the thread. */
+export async function awaitReply(
   remote: Remote,
   messageId: string,
-  runId: string,
+  startedRunId: string | undefined,
   signal?: AbortSignal,
 ): Promise<Result> {
   const options = { signal, patient: true };
@@ -49,7 +40,9 @@ export function awaitReply(
     if (answer.turn.rejected !== undefined) throw new SubagentsError('rejected', answer.turn.rejected);
     return answer;
   };
-  return awaitResult(remote, look, signal, runId);
+  // A new thread has nothing to say before its first change.
+  if (startedRunId) await awaitChange(remote, { runId: startedRunId, changes: 0 }, signal);
+  return awaitResult(remote, look, signal);
 }
 
 export function awaitSettled(remote: Remote, signal?: AbortSignal): Promise<Result> {

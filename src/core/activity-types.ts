@@ -66,7 +66,8 @@ export interface Count {
 }
 
 export interface BudgetInput extends Caller {
-  terms: Terms;
+  /** Unless it is given, the reserve is sized for the request and for so many children's reports. */
+  terms: Omit<Terms, 'reserve'> & { reserve: number | { reports: number; max: number } };
   /** The part of the request that the provider has not counted. */
   tail: ContextTail;
   tailBytes: number;
@@ -80,6 +81,8 @@ export interface Unreadable {
   ref: string;
   cause: string;
 }
+
+export type BudgetAnswer = Verdict | { kind: 'compact' } | { kind: 'unreadable'; files: Unreadable[] };
 
 export type Purpose = 'step' | 'report' | 'compaction';
 
@@ -161,6 +164,18 @@ export type ToolOutcome =
   /** It did not start, as this worker does not hold the workspace. */
   | { kind: 'elsewhere'; error: string };
 
+export interface ReadsInput {
+  calls: ToolInput[];
+  /** Given if these are all of a step's calls: the budget check for the context as it stands, before their results. */
+  next?: { budget: BudgetInput; toolCallIds: string[] };
+}
+
+export interface ReadsOutcome {
+  outcomes: ToolOutcome[];
+  /** The budget check's answer for the request that the results will make, if nothing else joins them. */
+  checked?: { request: ContextRef; answer: BudgetAnswer };
+}
+
 export type HookCaller = Caller & { agentId: string };
 
 export type Hook =
@@ -190,10 +205,9 @@ export interface Salvage extends Settlement {
 
 export interface Activities {
   resolveAgent(input: ResolveInput): Promise<Resolved>;
-  checkBudget(
-    input: BudgetInput,
-  ): Promise<Verdict | { kind: 'compact' } | { kind: 'unreadable'; files: Unreadable[] }>;
+  checkBudget(input: BudgetInput): Promise<BudgetAnswer>;
   callModel(input: ModelInput): Promise<ModelOutcome>;
+  runReads(input: ReadsInput): Promise<ReadsOutcome>;
   runTool(input: ToolInput): Promise<ToolOutcome>;
   callHook(input: HookCaller & { hook: Hook }): Promise<void>;
   watchAgents(input: WatchInput): Promise<Death[]>;

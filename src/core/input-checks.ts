@@ -1,5 +1,6 @@
 import { KIB, MIB } from './limits.ts';
 import { byteLength, formatNumber, jsonBytes } from './text.ts';
+import { CHILD_WORKFLOW, THREAD_WORKFLOW } from './views.ts';
 
 const MAX_CONTEXT_BYTES = 16 * KIB;
 /** Under Temporal's 2 MiB for a payload, with room for a codec. */
@@ -44,4 +45,12 @@ export function threadIdProblem(id: unknown): string | undefined {
   return id.length > MAX_THREAD_ID
     ? `The thread id is too long: the limit is ${MAX_THREAD_ID} characters.`
     : undefined;
+}
+
+/** A message must not start a thread under another workflow's id. Even a finished child needs its own, for a follow-up. */
+export function workflowTypeProblem(id: string, type: string, howToWriteToChild: string): string | undefined {
+  if (type === THREAD_WORKFLOW) return undefined;
+  return type === CHILD_WORKFLOW
+    ? `"${id}" is not a thread, but a sub-agent. Write to it with ${howToWriteToChild}.`
+    : `"${id}" is not a thread, but a workflow of the type ${type}.`;
 }

@@ -9,8 +9,6 @@ export interface ThreadMemo {
   context?: string;
   state?: ThreadState;
   unit?: Unit;
-  /** Counts the runs that have ended and the signals that were not taken. */
-  changes?: number;
 }
 
 export function contextHash(context: object): string {

@@ -80,6 +80,18 @@ export function userText(text: string): Turn {
   return { role: 'user', content: [{ type: 'text', text }] };
 }
 
+export function toolMessage(
+  results: { toolCallId: string; tool: string; text: string; isError: boolean }[],
+): Turn {
+  const content = results.map(({ toolCallId, tool, text, isError }): ToolResultPart => ({
+    type: 'tool-result',
+    toolCallId,
+    toolName: tool,
+    output: { type: isError ? 'error-text' : 'text', value: text },
+  }));
+  return { role: 'tool', content };
+}
+
 export function filesOf(message: Message): FilePart[] {
   return message.role === 'user' ? message.content.filter((part) => part.type === 'file') : [];
 }

@@ -210,7 +210,7 @@ export interface AgentState extends Identity {
   outbox: { to: string; name: SignalName; payload: object }[];
   hooks: Hook[];
   rejected: string[];
-  counters: Record<'calls' | 'children' | 'approvals' | 'outputs' | 'events' | 'rejections', number>;
+  counters: Record<'calls' | 'children' | 'approvals' | 'outputs' | 'events' | 'changes', number>;
 
   /** Whether anything has happened since the thread last settled. */
   busy: boolean;
@@ -261,8 +261,7 @@ export function newState(
     outbox: [],
     hooks: [],
     rejected: [],
-    counters: { calls: 0, children: 0, approvals: 0, outputs: 0, events: 0, rejections: 0 },
-
+    counters: { calls: 0, children: 0, approvals: 0, outputs: 0, events: 0, changes: 0 },
     busy: false,
   };
 }

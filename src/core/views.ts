@@ -9,6 +9,8 @@ import type { ChildStatus, ThreadStatus } from './status.ts';
 
 export const THREAD_WORKFLOW = 'agentThread';
 export const CHILD_WORKFLOW = 'subagent';
+/** An update that completes once a `Position`'s `changes` has grown. */
+export const AWAIT_CHANGE = 'awaitChange';
 
 /** Where in an agent's life an answer was given. */
 export interface Position {
@@ -18,6 +20,8 @@ export interface Position {
   historyLength: number;
   /** In bytes. */
   historySize: number;
+  /** Counts the runs that have ended, the times that it settled, and the signals that it did not take. */
+  changes: number;
 }
 
 /** One agent's status. The client fills in `children` of those that have more to tell. */

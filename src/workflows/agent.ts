@@ -1,5 +1,5 @@
 import { CancellationScope, isCancellation, workflowInfo } from '@temporalio/workflow';
-import type { Caller, Profile } from '../core/activity-types.ts';
+import type { BudgetInput, Caller, Profile, ReadsOutcome } from '../core/activity-types.ts';
 import { ContextLog } from '../core/context-log.ts';
 import type { AgentEvent } from '../core/events.ts';
 import { Ledger } from '../core/ledger.ts';
@@ -16,6 +16,9 @@ import { TaskBoundaries } from './task-boundaries.ts';
 /** What a task in flight means to the rest. Continue-as-new waits for all but `restartable` ones. */
 export type TaskKind = 'interruptible' | 'local' | 'brief' | 'restartable';
 
+/** What a client that waits for a result is woken for. */
+const CHANGES = new Set<AgentEvent['type']>(['run_finished', 'settled', 'rejected']);
+
 /** An agent's state, and what one execution derives from it or has in flight. */
 export class Agent {
   readonly id = workflowInfo().workflowId;
@@ -26,6 +29,8 @@ export class Agent {
   log = new ContextLog();
   /** The request of the model call in flight, for a worker that lacks it. */
   request: ContextLog | undefined;
+  /** A budget check that was made with the last step's reads, and what it was asked. */
+  earlyCheck: (NonNullable<ReadsOutcome['checked']> & { input: BudgetInput }) | undefined;
   /** What this execution has seen, for transcripts and watchers. */
   readonly transcript: Entry[];
   readonly events: StoredEvent[] = [];
@@ -50,6 +55,7 @@ export class Agent {
   /** Cancelling the workflow must wind the agent up, and not cut its signals short. */
   private readonly shield = new CancellationScope({ cancellable: false });
   private interruptible = new CancellationScope({ cancellable: true, parent: this.shield });
+  private unkeyed = 0;
   private written = { task: 0, bytes: 0 };
 
   constructor(state: AgentState, react: (agent: Agent) => void) {
@@ -77,6 +83,7 @@ export class Agent {
   emit(event: AgentEvent, childEvents?: number): void {
     this.events.push({ at: Date.now(), event, childEvents });
     this.state.counters.events++;
+    if (CHANGES.has(event.type)) this.state.counters.changes++;
   }
 
   /** Numbers a message and adds it to the transcript, but not yet to the context. */
@@ -109,11 +116,11 @@ export class Agent {
 
   /** Runs work beside the loop, once for each key, and reacts when it ends. */
   launch(key: string, kind: TaskKind, work: () => Promise<void>): void {
-    if (!this.tasks.has(key)) void this.run(key, kind, work);
+    if (!this.tasks.has(key)) void this.run(kind, work, key);
   }
 
-  /** The same, for work that the loop waits for. */
-  run(key: string, kind: TaskKind, work: () => Promise<void>): Promise<void> {
+  /** The same, for work that the state already shows to be under way, and so needs no key. */
+  run(kind: TaskKind, work: () => Promise<void>, key = `task ${++this.unkeyed}`): Promise<void> {
     const scope = this.scopeFor(kind);
     const end = (): void => {
       this.tasks.delete(key);

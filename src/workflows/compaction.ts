@@ -11,8 +11,9 @@ import { clipAndShelve } from '../core/step-input.ts';
 import { clip, estimateTokens, fairShares } from '../core/text.ts';
 import { formatAmount, missRate, ratesAt } from '../core/usage.ts';
 import type { Agent } from './agent.ts';
+import { afford } from './budget-check.ts';
 import { restartContext } from './definitions.ts';
-import { afford, callModel, takeFailure } from './model-call.ts';
+import { callModel, takeFailure } from './model-call.ts';
 import { digestRequest } from './report-turn.ts';
 import { liveChildLines } from './runtime-tools.ts';
 

@@ -4,7 +4,7 @@ import { isSettled, stateOf, unitOf } from '../core/state-queries.ts';
 import type { Agent } from './agent.ts';
 import { details } from './details.ts';
 
-/** A root's memo lists it without a worker, and each change to it rings for clients that wait. */
+/** A root's memo lists it without a worker. */
 function announce(agent: Agent): void {
   const { state } = agent;
   const settled = isSettled(state);
@@ -17,9 +17,8 @@ function announce(agent: Agent): void {
     unit: unitOf(state),
     context: said.context ?? contextHash(state.context),
     state: stateOf(state),
-    changes: state.runs - (state.run ? 1 : 0) + state.counters.rejections || undefined,
   };
-  const changed = Object.entries(memo).filter(([key, value]) => value !== undefined && value !== said[key]);
+  const changed = Object.entries(memo).filter(([key, value]) => value !== said[key]);
   if (changed.length > 0) upsertMemo(Object.fromEntries(changed));
 }
 

@@ -4,6 +4,7 @@ import type { Limits } from '../core/limits.ts';
 import { hasInput } from '../core/state-queries.ts';
 import type { AgentState } from '../core/state.ts';
 import { Agent } from './agent.ts';
+import { announceChanges } from './changes.ts';
 import { refresh } from './definitions.ts';
 import { guardAgainstEarlyEvents } from './early-events.ts';
 import { beginEnding } from './ending.ts';
@@ -61,6 +62,7 @@ export function live<Input, Output>(
   const mailbox = new Mailbox();
   let ready: Agent | undefined;
   answerQueries(() => ready);
+  announceChanges(() => ready);
   CancellationScope.current().cancelRequested.catch(() => mailbox.post(close));
 
   return CancellationScope.nonCancellable(async () => {

@@ -1,77 +1,19 @@
 import { ActivityCancellationType, isCancellation } from '@temporalio/workflow';
 import type { Failure, ModelInput, ModelOutcome, Purpose } from '../core/activity-types.ts';
-import {
-  LEAST_STEP_OUTPUT,
-  leastReserve,
-  reserveFor,
-  type Go,
-  type Terms,
-  type Verdict,
-} from '../core/budget-policy.ts';
-import { EMPTY_REF, type ContextLog } from '../core/context-log.ts';
+import type { Go } from '../core/budget-policy.ts';
+import type { ContextLog } from '../core/context-log.ts';
 import { textOf } from '../core/messages.ts';
-import { liveChildren, unitOf } from '../core/state-queries.ts';
+import { unitOf } from '../core/state-queries.ts';
 import type { Run } from '../core/state.ts';
 import { oneLine } from '../core/text.ts';
 import { costOf, NO_USAGE, tariffHash, worstUsage } from '../core/usage.ts';
-import { activity, localActivity } from './activities.ts';
+import { activity } from './activities.ts';
 import type { Agent } from './agent.ts';
 import { withholdRefused, withholdUnreadable } from './attachments.ts';
-import { compactionThreshold } from './compaction.ts';
 import { beginEnding } from './ending.ts';
-
-/** `again` means that the agent has asked for more, or that things changed meanwhile: go round the loop. */
-export type Affordable = Exclude<Verdict, { kind: 'draw' }> | { kind: 'compact' } | { kind: 'again' };
 
 const MAX_OVERFLOWS = 5;
 const MAX_BACKOFF = 60;
-
-function usualTerms(agent: Agent, contextTokens: number): Terms {
-  const { state, ledger, profile } = agent;
-  const unread = liveChildren(state).length + state.edges.length;
-  return {
-    tariff: profile.tariff,
-    available: ledger.available,
-    reserve: reserveFor(profile.tariff, contextTokens, unread, state.limits.maxReportReserve),
-    spare: state.ledger.refused ? 0 : leastReserve(profile.tariff),
-    outputCap: profile.outputCap,
-    leastOutput: LEAST_STEP_OUTPUT,
-    canDraw: !state.ledger.refused,
-  };
-}
-
-/** Runs the budget activity for a request and applies its answer. After `go`, the hold is taken. */
-export async function afford(
-  agent: Agent,
-  request: ContextLog,
-  purpose: Purpose,
-  terms?: Partial<Terms>,
-): Promise<Affordable> {
-  const { state, ledger } = agent;
-  const { ref, tokens, bytes } = request.has(state.count.ref)
-    ? state.count
-    : { ref: EMPTY_REF, tokens: 0, bytes: 0 };
-  const tailBytes = request.bytes - bytes;
-  const ending = state.run?.ending;
-  const verdict = await localActivity(agent, 'checkBudget', {
-    ...agent.caller,
-    terms: { ...usualTerms(agent, tokens + Math.ceil(tailBytes / 4)), ...terms },
-    tail: request.tail(ref),
-    tailBytes,
-    counted: { tokens, bytes },
-    compactAbove: purpose === 'step' ? compactionThreshold(agent) : undefined,
-  });
-
-  if (verdict.kind === 'unreadable') {
-    withholdUnreadable(agent, verdict.files);
-    return { kind: 'again' };
-  }
-  if (state.run?.ending !== ending) return { kind: 'again' };
-  if (verdict.kind === 'go' && !ledger.beginCall(verdict.hold, verdict.reserve)) return { kind: 'again' };
-  if (verdict.kind !== 'draw') return verdict;
-  ledger.request(verdict, Date.now());
-  return { kind: 'again' };
-}
 
 /** One attempt. The activity returns even when it is cancelled, so whatever else ends it means that it was lost. */
 async function attempt(agent: Agent, input: ModelInput): Promise<ModelOutcome> {
@@ -121,7 +63,7 @@ export async function callModel(
   const made: { outcome?: ModelOutcome } = {};
   agent.request = request;
   agent.emit({ type: 'model_started', call, purpose });
-  const calling = agent.run('model', 'interruptible', async () => {
+  const calling = agent.run('interruptible', async () => {
     made.outcome = await attempt(agent, input);
   });
   agent.react();

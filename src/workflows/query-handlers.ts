@@ -14,9 +14,9 @@ import type { Agent } from './agent.ts';
 
 const sinks = proxySinks<WatcherSinks & Sinks>();
 
-function position({ previousRunId }: Agent): Position {
+function position({ previousRunId, state }: Agent): Position {
   const { runId, historyLength, historySize } = workflowInfo();
-  return { runId, previousRunId, historyLength, historySize };
+  return { runId, previousRunId, historyLength, historySize, changes: state.counters.changes };
 }
 
 function childStatus(child: Child, unit: Unit): AgentStatus['children'][number] {

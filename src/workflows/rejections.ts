@@ -10,6 +10,5 @@ export function reject(agent: Agent, why: string, messageId?: string): void {
   const reason = oneLine(why, 500);
   log.warn('A signal was not taken', { reason });
   state.rejected = [...state.rejected, reason].slice(-SHOWN);
-  state.counters.rejections++;
   agent.emit({ type: 'rejected', reason, messageId });
 }

@@ -9,8 +9,9 @@ import { reportRequest } from '../core/prompts/notices.ts';
 import type { Answer, Ending, Run } from '../core/state.ts';
 import { missRate, ratesAt } from '../core/usage.ts';
 import type { Agent } from './agent.ts';
+import { afford } from './budget-check.ts';
 import { appendResults } from './inbox.ts';
-import { afford, callModel } from './model-call.ts';
+import { callModel } from './model-call.ts';
 import { attendResults } from './replies.ts';
 
 const DIGEST_TOKENS = { most: 32_000, least: 100 };

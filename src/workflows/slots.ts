@@ -1,7 +1,7 @@
 import type { CallPlan } from '../core/activity-types.ts';
 import { callId } from '../core/ids.ts';
 import { KIB } from '../core/limits.ts';
-import type { ToolCallPart, ToolResultPart } from '../core/messages.ts';
+import { toolMessage, type ToolCallPart } from '../core/messages.ts';
 import { notRun, outcomeUnknown, stillRunning } from '../core/prompts/tool-results.ts';
 import { findChild, isFilled, openSlots } from '../core/state-queries.ts';
 import type { Child, Run, Slot } from '../core/state.ts';
@@ -71,13 +71,12 @@ export function closeStep(agent: Agent, run: Run): void {
   for (const slot of slots) if (!isFilled(slot)) fill(agent, slot, leftover(agent, run, slot));
   const filled = slots.map((slot) => slot.state as Filled);
   const texts = fitToStep(agent.state, filled);
-  const content = slots.map(({ toolCallId, tool, state }, index): ToolResultPart => ({
-    type: 'tool-result',
-    toolCallId,
-    toolName: tool,
-    output: { type: isError(state as Filled) ? 'error-text' : 'text', value: texts[index] ?? '' },
+  const results = slots.map((slot, index) => ({
+    ...slot,
+    text: texts[index]!,
+    isError: isError(filled[index]!),
   }));
-  agent.append('tools', { role: 'tool', content }, String(call));
+  agent.append('tools', toolMessage(results), String(call));
   for (const edge of agent.state.edges) if (edge.phase === 'slotted') edge.phase = 'appended';
   run.step = undefined;
 }

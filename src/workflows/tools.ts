@@ -5,10 +5,11 @@ import { notRun, outcomeUnknown, toolFailed } from '../core/prompts/tool-results
 import { recordCall, recordFiles } from '../core/results.ts';
 import { openSlots } from '../core/state-queries.ts';
 import type { Slot, SlotState } from '../core/state.ts';
-import { jsonBytes } from '../core/text.ts';
+import { jsonBytes, oneLine } from '../core/text.ts';
 import { activity, localActivity } from './activities.ts';
 import type { Agent } from './agent.ts';
 import { askApproval } from './approvals.ts';
+import { budgetInput } from './budget-check.ts';
 import { inspectChild } from './runtime-tools.ts';
 import { errorResult, fill } from './slots.ts';
 
@@ -21,45 +22,68 @@ const CRASH_ATTEMPTS = 5;
 /** Tries at reaching the worker that holds the workspace: at once, and then a second apart. */
 const MISSES = { quick: 24, all: 32 };
 
+/** A call that can start now. */
+interface Call {
+  slot: Slot;
+  ready: Ready;
+}
+
 export function launchTools(agent: Agent, now: number): void {
   const { state } = agent;
   if (state.run?.ending) return;
-  const slots = openSlots(state);
-  for (const slot of slots) {
+  const reads: Call[] = [];
+  for (const slot of openSlots(state)) {
     const ready = slot.state;
     if (ready.kind === 'inspect') inspectChild(agent, slot, ready.child);
     if (ready.kind !== 'ready' || now < (ready.deadline ?? 0)) continue;
-    if (ready.rules.approval && !ready.approved) {
-      askApproval(agent, slot, ready.rules);
-      continue;
-    }
-    const key = `tool ${slot.callId} ${ready.misses}`;
-    // The try that made it ready again has yet to end, and will react when it does.
-    if (agent.tasks.has(key)) continue;
-    const local = ready.rules.effect === 'read' && ready.misses === 0 && !state.slowTools.includes(slot.tool);
-    const input: ToolInput = {
-      ...agent.caller,
-      tool: slot.tool,
-      input: slot.input,
-      idempotencyKey: `${state.path}:tool-${state.assignment}.${slot.callId}`,
-      effect: ready.rules.effect,
-      approved: ready.approved,
-      workspaceId: ready.rules.usesWorkspace ? state.workspaceId : undefined,
-      maxBytes: Math.min(MAX_OUTPUT_BYTES, Math.floor(STEP_BYTES[local ? 'local' : 'remote'] / slots.length)),
-    };
-    if (!agent.mayWrite(local ? input.maxBytes : jsonBytes(input))) return;
-    slot.state = { kind: 'running' };
-    agent.launch(key, local ? 'local' : 'interruptible', async () => {
-      const outcome = await (local ? runLocally(agent, input) : runRemotely(agent, input, ready));
-      takeOutcome(agent, slot, ready, outcome);
-    });
+    const quick = ready.rules.effect === 'read' && ready.misses === 0 && !state.slowTools.includes(slot.tool);
+    if (ready.rules.approval && !ready.approved) askApproval(agent, slot, ready.rules);
+    else if (quick) reads.push({ slot, ready });
+    else launchRemote(agent, { slot, ready });
   }
+  if (reads.length > 0) launchReads(agent, reads);
 }
 
-/** It ends within about a second whatever happens, so it is never cancelled. */
-function runLocally(agent: Agent, input: ToolInput): Promise<ToolOutcome> {
-  const summary = `${agent.state.agent}: ${input.tool}`;
-  return localActivity(agent, 'runTool', input, { summary, startToCloseTimeout: '1 minute' });
+function inputOf({ state, caller }: Agent, { slot, ready }: Call, stepBytes: number): ToolInput {
+  return {
+    ...caller,
+    tool: slot.tool,
+    input: slot.input,
+    idempotencyKey: `${state.path}:tool-${state.assignment}.${slot.callId}`,
+    effect: ready.rules.effect,
+    approved: ready.approved,
+    workspaceId: ready.rules.usesWorkspace ? state.workspaceId : undefined,
+    maxBytes: Math.min(MAX_OUTPUT_BYTES, Math.floor(stepBytes / openSlots(state).length)),
+  };
+}
+
+/** They end within about a second whatever happens, so they are never cancelled. */
+function launchReads(agent: Agent, reads: Call[]): void {
+  const calls = reads.map((read) => inputOf(agent, read, STEP_BYTES.local));
+  if (!agent.mayWrite(calls.reduce((sum, { maxBytes }) => sum + maxBytes, 0))) return;
+  const wholeStep = reads.length === openSlots(agent.state).length;
+  const next = wholeStep
+    ? { budget: budgetInput(agent, agent.log, 'step'), toolCallIds: reads.map(({ slot }) => slot.toolCallId) }
+    : undefined;
+  const summary = oneLine(
+    `${agent.state.agent}: ${[...new Set(calls.map(({ tool }) => tool))].join(', ')}`,
+    200,
+  );
+  for (const { slot } of reads) slot.state = { kind: 'running' };
+  void agent.run('local', async () => {
+    const { outcomes, checked } = await localActivity(agent, 'runReads', { calls, next }, { summary });
+    agent.earlyCheck = next && checked && { ...checked, input: next.budget };
+    for (const [index, read] of reads.entries()) takeOutcome(agent, read, outcomes[index]!);
+  });
+}
+
+function launchRemote(agent: Agent, call: Call): void {
+  const input = inputOf(agent, call, STEP_BYTES.remote);
+  if (!agent.mayWrite(jsonBytes(input))) return;
+  call.slot.state = { kind: 'running' };
+  void agent.run('interruptible', async () =>
+    takeOutcome(agent, call, await runRemotely(agent, input, call.ready)),
+  );
 }
 
 function afterLoss({ effect }: ToolRules): string {
@@ -86,7 +110,7 @@ async function runRemotely(agent: Agent, input: ToolInput, { rules, misses }: Re
   }
 }
 
-function takeOutcome(agent: Agent, slot: Slot, ready: Ready, outcome: ToolOutcome): void {
+function takeOutcome(agent: Agent, { slot, ready }: Call, outcome: ToolOutcome): void {
   const { state } = agent;
   const misses = ready.misses + 1;
   switch (outcome.kind) {

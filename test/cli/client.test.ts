@@ -148,6 +148,6 @@ test('a shell cancels one child, and resumes it with a message', async () => {
   expect((await run(['stop', id, '--child', 'explorer-1'])).code).toBe(0);
   expect((await sending.ended).stdout).toBe('cancelled\n');
   const [child] = JSON.parse((await run(['status', id, '--json'])).stdout).children;
-  expect((await run(['send', child.id, 'Try again'])).stderr).toMatch(/is a sub-agent.*--child/);
+  expect((await run(['send', child.id, 'Try again'])).stderr).toMatch(/but a sub-agent.*--child/);
   expect((await run(['send', id, 'Try again', '--child', 'explorer-1'])).stdout).toBe('completed\n');
 });
