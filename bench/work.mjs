@@ -9,6 +9,12 @@ export function documentOf({ bytes, seed }) {
   return POOL.slice(start, start + bytes);
 }
 
+/** Each side has its own copy of the SDK, and so its own logger class. */
+export const quiet = (Logger) => ({
+  logger: new Logger('ERROR'),
+  telemetryOptions: { logging: { filter: 'ERROR' } },
+});
+
 /** Runs a worker as a forked process that answers each message with its memory use. */
 export async function serve(create) {
   const worker = await create(JSON.parse(process.argv[2]));

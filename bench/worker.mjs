@@ -3,7 +3,7 @@ import { defineTool } from 'durable-subagents';
 import { createWorker } from 'durable-subagents/worker';
 import { z } from 'zod';
 import { modelAt } from '../test/support/provider/models.ts';
-import { documentOf, serve } from './work.mjs';
+import { documentOf, quiet, serve } from './work.mjs';
 
 function agent(name, effect) {
   const fetch = defineTool({
@@ -15,10 +15,7 @@ function agent(name, effect) {
   return { name, instructions: 'You work.', tools: { fetch } };
 }
 
-Runtime.install({
-  logger: new DefaultLogger('ERROR'),
-  telemetryOptions: { logging: { filter: 'ERROR' } },
-});
+Runtime.install(quiet(DefaultLogger));
 await serve(async ({ address, taskQueue, providerUrl }) =>
   createWorker({
     connection: await NativeConnection.connect({ address }),

@@ -3,12 +3,9 @@ import { fileURLToPath } from 'node:url';
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
 import { AiSdkPlugin } from '@temporalio/ai-sdk';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
-import { documentOf, serve } from '../work.mjs';
+import { documentOf, quiet, serve } from '../work.mjs';
 
-Runtime.install({
-  logger: new DefaultLogger('ERROR'),
-  telemetryOptions: { logging: { filter: 'ERROR' } },
-});
+Runtime.install(quiet(DefaultLogger));
 await serve(async ({ address, taskQueue, providerUrl }) =>
   Worker.create({
     connection: await NativeConnection.connect({ address }),

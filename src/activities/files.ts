@@ -19,6 +19,8 @@ const PAGE_TOKENS = 5_000;
 /** For a PDF whose pages are hidden in compressed streams, and for sound and video. */
 const BYTES_PER_PAGE = 20_000;
 
+export type Files = Map<FileReference, ResolvedFile>;
+
 export function isText({ mediaType }: FileReference): boolean {
   return /^text\/|^application\/(json|xml|yaml)\b/.test(mediaType);
 }
@@ -57,8 +59,8 @@ export async function readFiles(
   host: Host,
   messages: Message[],
   scope: Scope,
-): Promise<{ files: Map<FileReference, ResolvedFile>; unreadable: Unreadable[] }> {
-  const files = new Map<FileReference, ResolvedFile>();
+): Promise<{ files: Files; unreadable: Unreadable[] }> {
+  const files: Files = new Map();
   const unreadable: Unreadable[] = [];
   const sent = messages.flatMap(filesOf).filter((file) => !file.withheld);
   await Promise.all(
@@ -73,7 +75,7 @@ export async function readFiles(
 }
 
 /** A bound on what these files cost as input. */
-export async function fileTokens(files: Map<FileReference, ResolvedFile>): Promise<number> {
+export async function fileTokens(files: Files): Promise<number> {
   let total = 0;
   for (const [file, resolved] of files) total += await tokensOf(file, resolved);
   return total;

@@ -96,6 +96,10 @@ export function filesOf(message: Message): FilePart[] {
   return message.role === 'user' ? message.content.filter((part) => part.type === 'file') : [];
 }
 
+export function hasFiles({ message }: { message: Message }): boolean {
+  return message.role === 'user' && message.content.some((part) => part.type === 'file');
+}
+
 export function textOf(parts: Turn['content']): string {
   return parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
 }

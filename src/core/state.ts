@@ -18,6 +18,8 @@ export interface Letter {
   /** A thread's messages have an id, and a child's a number. */
   id?: string;
   number?: number;
+  /** Its share of a thread's inbox. */
+  bytes?: number;
 }
 
 export type Mode = 'blocking' | 'background';
@@ -52,6 +54,8 @@ export interface Ending {
   reason: StopReason;
   error?: string;
   answer?: Answer;
+  /** With the reason `budget`: only the output cap was met, and the pool is not spent. */
+  capped?: boolean;
   /** What was last asked of the live children, and until when they are waited for. */
   children: 'kept' | 'handing_back' | 'cancelled';
   deadline: number;

@@ -1,10 +1,11 @@
 import type { Unreadable } from '../core/activity-types.ts';
-import { withoutReasoning, type Entry, type FilePart, type Withheld } from '../core/messages.ts';
+import { hasFiles, withoutReasoning, type Entry, type FilePart, type Withheld } from '../core/messages.ts';
 import type { Agent } from './agent.ts';
 import { restartContext } from './definitions.ts';
 
 /** Marks in the context which files are not sent, so that what is priced and what is sent always agree. */
 function markFiles(agent: Agent, mark: (file: FilePart, index: number) => Withheld | undefined): void {
+  if (!agent.state.entries.some(hasFiles)) return;
   let changed = false;
   const entries = agent.state.entries.map((entry, index): Entry => {
     const { message } = entry;

@@ -151,7 +151,12 @@ export function decline(agent: Agent, child: Child, why: string, reason: StopRea
   agent.ledger.close(child.id, 0);
   agent.slots.close(child.id, 0);
   Object.assign(child, { phase: 'finished', letters: [], notBefore: undefined });
-  if (!slot) return deliver(agent, child, bareResult(child, reason, why));
+  if (!slot) {
+    const result = bareResult(child, reason, why);
+    // A follow-up that never ran must not displace the report that the child did write.
+    child.result ??= result;
+    return deliver(agent, child, result);
+  }
   fill(agent, slot, errorResult(why));
   if (!child.result) state.children.splice(state.children.indexOf(child), 1);
 }
@@ -159,8 +164,6 @@ export function decline(agent: Agent, child: Child, why: string, reason: StopRea
 /** The one way in which a result reaches its parent, in either mode. */
 function deliver(agent: Agent, child: Child, result: Result): void {
   const { state } = agent;
-  // A follow-up that never ran must not displace the report that the child did write.
-  child.result ??= result;
   agent.emit({ type: 'child_settled', childId: child.id, result }, child.events);
   if (state.batch) return keepBatchResult(agent, state.batch, result);
 

@@ -1,6 +1,6 @@
 import type { ContextLog } from '../core/context-log.ts';
 import { MIB } from '../core/limits.ts';
-import { filesOf, textOf, userText, type Entry } from '../core/messages.ts';
+import { hasFiles, textOf, userText, type Entry } from '../core/messages.ts';
 import { digest, entryText, restatement, type Earlier } from '../core/prompts/digest.ts';
 import { frameNotice } from '../core/prompts/frame.ts';
 import { COMPACTION_REQUEST } from '../core/prompts/notices.ts';
@@ -38,8 +38,8 @@ export function compactionThreshold(agent: Agent): number | undefined {
   if (last < 0) return undefined;
   if (agent.log.bytes > MAX_CONTEXT_BYTES) return 0;
   const summarised = agent.log.bytesAt(last + 2) - agent.log.bytesAt(1);
-  const hasFiles = (entry: Entry): boolean => filesOf(entry.message).length > 0;
   if (window === Infinity) return undefined;
+  // A file is only a reference here, and may cost any number of tokens.
   if (summarised / 4 < window / 10 && !entries.slice(0, last).some(hasFiles)) return undefined;
   return Math.max(window / 2, window * NEAR_WINDOW - outputCap);
 }

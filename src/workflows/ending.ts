@@ -13,13 +13,13 @@ import { waitUntil } from './rollover.ts';
 import { openRun } from './runs.ts';
 import { closeStep } from './slots.ts';
 
-type Details = Partial<Pick<Ending, 'error' | 'answer' | 'children'>>;
+type Details = Partial<Pick<Ending, 'error' | 'answer' | 'capped' | 'children'>>;
 
 /** A thread's children can go on without it, as their results will find it later. A sub-agent's cannot. */
-function fateOfChildren({ role }: AgentState, reason: StopReason): Ending['children'] {
+function fateOfChildren({ role }: AgentState, reason: StopReason, capped = false): Ending['children'] {
   if (reason === 'cancelled') return 'cancelled';
   const handsBack = statusFor(reason) === 'partial';
-  if (role === 'thread') return handsBack && reason !== 'wake_limit' ? 'handing_back' : 'kept';
+  if (role === 'thread') return handsBack && reason !== 'wake_limit' && !capped ? 'handing_back' : 'kept';
   return handsBack ? 'handing_back' : 'cancelled';
 }
 
@@ -37,7 +37,12 @@ function windUpChildren(agent: Agent, ending: Ending): void {
 export function beginEnding(agent: Agent, reason: StopReason, details: Details = {}): void {
   const { run } = agent.state;
   if (!run || (run.ending && reason !== 'cancelled')) return;
-  run.ending = { reason, children: fateOfChildren(agent.state, reason), deadline: 0, ...details };
+  run.ending = {
+    reason,
+    children: fateOfChildren(agent.state, reason, details.capped),
+    deadline: 0,
+    ...details,
+  };
   agent.interrupt();
   agent.ledger.withdraw();
   denyAll(agent, `The run ended, because ${ENDED_BECAUSE[reason]}.`);
@@ -100,7 +105,7 @@ function finishRun(agent: Agent, run: Run, ending: Ending): void {
     countMetric('parked_results', state.edges.filter((edge) => !edge.parked).length);
     for (const edge of state.edges) edge.parked = true;
   }
-  const spent = reason === 'budget' && ending.children !== 'kept';
+  const spent = reason === 'budget' && !ending.capped;
   if (state.role === 'thread' && (spent || reason === 'wake_limit')) state.held = reason;
   state.results.push({ run: run.number, result });
   state.run = undefined;

@@ -7,6 +7,8 @@ import type { Agent } from './agent.ts';
 /** Well under Temporal's 2,000 pending activities. */
 const AT_ONCE = 500;
 
+const callerOf = ({ caller, id }: Agent): HookCaller => ({ ...caller, agentId: id });
+
 const idOf = (hook: Hook): string => (hook.kind === 'usage' ? hook.id : hook.approval.id);
 
 /** Calls `onUsage` or `onApproval` until it succeeds, for up to a day. */
@@ -24,7 +26,7 @@ export function deliverHooks(agent: Agent): void {
     const key = `hook ${idOf(hook)}`;
     if (agent.tasks.has(key) || !agent.mayWrite(jsonBytes(hook))) continue;
     agent.launch(key, 'restartable', async () => {
-      await deliver({ ...agent.caller, agentId: agent.id }, hook);
+      await deliver(callerOf(agent), hook);
       state.hooks = state.hooks.filter((each) => each !== hook);
     });
   }
@@ -38,7 +40,7 @@ export async function pendingUsage({ caller, hooks }: { caller: HookCaller; hook
 /** Lets an agent end while `onUsage` is failing. Its approvals are closed by now, so nobody need hear of those. */
 export async function handOverHooks(agent: Agent): Promise<void> {
   const hooks = agent.state.hooks.filter((hook) => hook.kind === 'usage');
-  const caller = { ...agent.caller, agentId: agent.id };
+  const caller = callerOf(agent);
   for (let start = 0; start < hooks.length; start += AT_ONCE) {
     await startChild(pendingUsage, {
       workflowId: `usage-${workflowInfo().runId}-${start}`,

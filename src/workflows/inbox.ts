@@ -15,7 +15,7 @@ import { reject } from './rejections.ts';
 /** Keeps the state, which every new execution stores again, far below Temporal's 50 MiB of history. */
 const MAX_INBOX_BYTES = 8 * MIB;
 
-function problemWith(state: AgentState, message: Signal<'send'>): string | undefined {
+function problemWith(state: AgentState, message: Signal<'send'>, bytes: number): string | undefined {
   if (state.role !== 'thread') return 'Only a thread takes messages. Send to a child through its thread.';
   if (state.closing) return 'The thread is closed.';
   if (message.agent !== undefined && message.agent !== state.agent) {
@@ -24,7 +24,7 @@ function problemWith(state: AgentState, message: Signal<'send'>): string | undef
   if (message.context && canonicalJson(message.context) !== canonicalJson(state.context)) {
     return 'The thread was opened with a different context.';
   }
-  if (jsonBytes(state.inbox) + jsonBytes(message) > MAX_INBOX_BYTES) {
+  if (state.inbox.reduce((sum, letter) => sum + (letter.bytes ?? 0), bytes) > MAX_INBOX_BYTES) {
     return 'More than 8 MiB of messages wait unread. Send this one again when the thread has read them.';
   }
   return messageProblem(message.text, !!message.files?.length, state.limits.maxMessageBytes);
@@ -36,13 +36,14 @@ export function receiveMessage(agent: Agent, message: Signal<'send'>): void {
   const earlier = state.turns.find((turn) => turn.id === id);
   if (earlier && earlier.rejected === undefined) return;
 
-  const rejected = problemWith(state, message);
+  const bytes = jsonBytes([id, message.text, message.files]);
+  const rejected = problemWith(state, message, bytes);
   if (earlier) state.turns.splice(state.turns.indexOf(earlier), 1);
   state.turns.push({ id, event: state.counters.events, rejected });
   if (rejected !== undefined) return reject(agent, rejected, id);
 
   const text = message.text.toWellFormed();
-  state.inbox.push({ from: 'human', id, text, files: message.files });
+  state.inbox.push({ from: 'human', id, text, files: message.files, bytes });
   agent.emit({
     type: 'message',
     messageId: id,

@@ -63,11 +63,10 @@ function judgeAnswer(agent: Agent, run: Run, reply: Reply, outputCap: number): v
   if (reply.finish === 'length' && !reply.output) {
     run.draft = text;
     const error = `The answer was cut at the output cap of ${formatNumber(outputCap)} tokens.`;
-    // If the cap was not lowered, the pool is not short, and a thread's children can go on.
-    const kept = state.role === 'thread' && outputCap === agent.profile.outputCap;
+    const capped = outputCap === agent.profile.outputCap;
     return mayCorrect
       ? correct(cutReply(outputCap))
-      : beginEnding(agent, 'budget', { error, answer, ...(kept && { children: 'kept' }) });
+      : beginEnding(agent, 'budget', { error, answer, capped });
   }
   endTurn(agent, run, answer);
 }

@@ -86,6 +86,7 @@ function handle<Name extends SignalName>(agent: Agent, name: Name, payload: unkn
 /** Takes signals from the first moment, in order, and holds them until there is an agent to give them to. */
 export class Mailbox {
   private agent: Agent | undefined;
+  private reacting: Promise<void> | undefined;
   private readonly held: ((agent: Agent) => void)[] = [];
 
   constructor() {
@@ -96,9 +97,15 @@ export class Mailbox {
   }
 
   post(action: (agent: Agent) => void): void {
-    if (!this.agent) return void this.held.push(action);
-    action(this.agent);
-    this.agent.react();
+    const { agent } = this;
+    if (!agent) return void this.held.push(action);
+    action(agent);
+    // Not at once: unless an update's acceptance is its task's first command, a replay may merge that task
+    // with the one before, and give both the later clock.
+    this.reacting ??= Promise.resolve().then(() => {
+      this.reacting = undefined;
+      agent.react();
+    });
   }
 
   open(agent: Agent): void {

@@ -54,3 +54,32 @@ test("a signal that a query overtakes is still taken with its own task's clock",
   }
   await app.replay();
 });
+
+test("a task that a waiter's update follows keeps its own clock in replay", async () => {
+  const app = await startApp({ config: () => ({ agents: team() }), respond: () => 'Done.' });
+  const { thread } = await app.run('go');
+  const handle = app.client.workflow.getHandle(thread.id);
+  async function rejectionTimes() {
+    const times = [];
+    for await (const { type, at } of thread.events()) if (type === 'rejected' && times.push(at) === 2) break;
+    return times;
+  }
+  // Two tasks in a row that record no command.
+  for (const count of [1, 2]) {
+    await handle.signal('nonsense');
+    await until(async () => (await thread.status()).rejected.length === count);
+  }
+  const live = await rejectionTimes();
+
+  // The update schedules the next task, and a message joins it. No worker runs, so that they surely meet.
+  await app.stopWorkers();
+  const update = handle.executeUpdate('awaitChange', { args: [4] });
+  await until(async () => (await handle.describe()).raw.pendingWorkflowTask);
+  const turn = await thread.send('More');
+  await app.startWorker();
+  await Promise.all([update, turn.reply()]);
+
+  await app.restartWorker();
+  expect(await rejectionTimes()).toEqual(live);
+  await app.replay();
+});

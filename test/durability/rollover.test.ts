@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { background, call, gate, gates, prose, range, read, spawn } from '../support/harness.ts';
 import { provenances, startApp, team, together, until } from '../support/harness.ts';
-import { childIds, closed, failedTasks, forceRollover, occurrences } from './support/index.ts';
+import { childIds, closed, failedTasks, FLOODED, forceRollover, occurrences } from './support/index.ts';
 
 const MIB = 1024 * 1024;
 const limits = { rolloverEvents: 60 };
@@ -192,6 +192,29 @@ describe("Temporal's limits", () => {
     expect(await thread.settled()).toMatchObject({ status: 'completed' });
     const sent = app.provider.requests.at(-1)?.messages.filter(({ text }) => text.length === MIB);
     expect(sent?.map(({ text }) => messages.indexOf(text))).toEqual(range(5));
-    expect(await failedTasks(app, thread.id)).toEqual([]);
+    // Temporal runs a task again when more than 2 MiB of signals come during it.
+    expect(await failedTasks(app, thread.id, { except: FLOODED })).toEqual([]);
   }, 180_000);
+
+  test('are kept away by refusing a message while 8 MiB wait unread, which can be sent again', async () => {
+    const hold = gate();
+    const app = await startApp({
+      keepBodies: false,
+      config: () => ({ agents: team() }),
+      respond: () => hold.wait().then(() => 'Done.'),
+    });
+    const thread = app.thread();
+    await thread.send('go');
+    await hold.reached;
+    const large = 'x'.repeat(1_000_000);
+    for (const _ of range(8)) await thread.send(large);
+
+    await expect((await thread.send(large, { id: 'ninth' })).reply()).rejects.toThrow(/8 MiB of messages/);
+    await thread.stop();
+    await thread.settled();
+    await thread.send(large, { id: 'ninth' });
+    await thread.stop();
+    await thread.settled();
+    expect((await thread.status()).rejected).toHaveLength(1);
+  });
 });

@@ -1,12 +1,12 @@
 // Loads in plain Node. Tests use harness.ts, which adds the suite's server and the clean-up.
 import { randomUUID } from 'node:crypto';
-import { globSync } from 'node:fs';
 import { Client, Connection, WorkflowNotFoundError, type ClientOptions } from '@temporalio/client';
 import type { temporal } from '@temporalio/proto';
-import { NativeConnection, Worker, type WorkerOptions } from '@temporalio/worker';
+import { NativeConnection, type Worker, type WorkerOptions } from '@temporalio/worker';
 import type { Config } from 'durable-subagents';
 import { AgentClient } from 'durable-subagents/client';
 import { createWorker } from 'durable-subagents/worker';
+import { replayAll } from '../replay/replay.ts';
 import { connect } from './connection.ts';
 import { modelAt, Provider, type Format, type ProviderOptions } from './provider.ts';
 
@@ -167,17 +167,10 @@ export class App {
 
   /** Replays every execution on this task queue, and throws if one does not take the path that it took live. */
   async replay(): Promise<void> {
-    const [codePath = ''] = globSync(`${import.meta.dirname}/../../dist/workflow-bundle-*.js`);
     const { dataConverter, workerOptions: { workflowsPath } = {} } = this.#options;
-    const options = {
-      ...(workflowsPath ? { workflowsPath } : { workflowBundle: { codePath } }),
-      dataConverter,
-    };
-    const histories = this.#historian.workflow
-      .list({ query: `TaskQueue = '${this.taskQueue}'` })
-      .intoHistories();
-    for await (const { workflowId, error } of Worker.runReplayHistories(options, histories))
-      if (error) throw new Error(`${workflowId} does not replay.`, { cause: error });
+    const listed = this.#historian.workflow.list({ query: `TaskQueue = '${this.taskQueue}'` });
+    const { failures } = await replayAll(listed.intoHistories(), { dataConverter, workflowsPath });
+    if (failures.length > 0) throw new Error(failures.join('\n'));
   }
 
   async stop(): Promise<void> {

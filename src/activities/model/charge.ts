@@ -1,6 +1,6 @@
 import type { LanguageModelV4Usage } from '@ai-sdk/provider';
 import type { ModelInput } from '../../core/activity-types.ts';
-import type { AssistantPart, Message } from '../../core/messages.ts';
+import { hasFiles, type AssistantPart, type Message } from '../../core/messages.ts';
 import type { Usage } from '../../core/result.ts';
 import { priceTokens, worstUsage, type Tariff } from '../../core/usage.ts';
 import { cautiousCount, framingOf } from '../tokens.ts';
@@ -34,9 +34,7 @@ export async function chargeFor(
       !hasOutput,
     );
   }
-  const hasFiles = messages.some(
-    (message) => message.role === 'user' && message.content.some((part) => part.type === 'file'),
-  );
-  const estimate = hasFiles ? Infinity : framingOf(messages) + (await cautiousCount(messages));
+  const attached = messages.some((message) => hasFiles({ message }));
+  const estimate = attached ? Infinity : framingOf(messages) + (await cautiousCount(messages));
   return worstUsage(Math.min(input.inputTokens, estimate), output, tariff);
 }

@@ -1,15 +1,14 @@
 import type { LanguageModelV4, LanguageModelV4CallOptions, LanguageModelV4Message } from '@ai-sdk/provider';
 import { Context } from '@temporalio/activity';
 import { setTimeout as pause } from 'node:timers/promises';
-import type { AgentDefinition, ResolvedFile } from '../../agents/definitions.ts';
+import type { AgentDefinition } from '../../agents/definitions.ts';
 import type { ModelInput } from '../../core/activity-types.ts';
 import { ContextLog, type ContextRef } from '../../core/context-log.ts';
 import { hash } from '../../core/hash.ts';
 import type { Head, Message, UserPart } from '../../core/messages.ts';
 import { attachedText, missingFile } from '../../core/prompts/notices.ts';
-import type { FileReference } from '../../core/status.ts';
 import { ask } from '../../core/views.ts';
-import { isText } from '../files.ts';
+import { isText, type Files } from '../files.ts';
 import { callerExecution, type Host } from '../host.ts';
 import { wireOptions } from './provider-options.ts';
 
@@ -35,8 +34,6 @@ export async function loadContext(
 }
 
 type UserContent = Extract<LanguageModelV4Message, { role: 'user' }>['content'];
-
-type Files = Map<FileReference, ResolvedFile>;
 
 function userPart(part: UserPart, files: Files): UserContent[number] {
   if (part.type === 'text') return part;

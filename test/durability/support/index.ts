@@ -46,15 +46,15 @@ export const childIds = async (thread: Thread) => (await thread.status()).childr
 
 export const occurrences = (text: string, part: string): number => text.split(part).length - 1;
 
-const {
+export const {
   WORKFLOW_TASK_FAILED_CAUSE_FORCE_CLOSE_COMMAND: FLOODED,
   WORKFLOW_TASK_FAILED_CAUSE_UNHANDLED_COMMAND: LATE_SIGNAL,
 } = proto.temporal.api.enums.v1.WorkflowTaskFailedCause;
 
-/** Why workflow tasks failed. One that merely ran again, for signals that came during it, does not count. */
-export async function failedTasks(app: App, id: string): Promise<string[]> {
+/** Why workflow tasks failed. One that merely ran again, for a signal that came as it closed, does not count. */
+export async function failedTasks(app: App, id: string, { except = LATE_SIGNAL } = {}): Promise<string[]> {
   return (await app.history(id))
     .flatMap((event) => event.workflowTaskFailedEventAttributes ?? [])
-    .filter(({ cause }) => cause !== FLOODED && cause !== LATE_SIGNAL)
+    .filter(({ cause }) => cause !== except && cause !== LATE_SIGNAL)
     .map(({ cause, failure }) => `${cause}: ${failure?.message}`);
 }
