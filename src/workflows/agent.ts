@@ -42,11 +42,7 @@ export class Agent {
   readonly tasks = new Map<string, { kind: TaskKind; scope: CancellationScope }>();
   readonly boundaries = new TaskBoundaries();
   /** When this execution began, and how large its history was once the state was in it. */
-  readonly start = {
-    at: Date.now(),
-    events: workflowInfo().historyLength,
-    bytes: workflowInfo().historySize,
-  };
+  start = { at: 0, events: 0, bytes: 0 };
   /** Set when something had to wait for the next workflow task. */
   deferred = false;
   /** The state as it was handed to the next execution. */
@@ -68,6 +64,13 @@ export class Agent {
       if (this.frozen === undefined) react(this);
     };
     this.replaceContext(state.entries);
+  }
+
+  /** Until this is called, nothing that decides a command may read the clock or the history's length. */
+  begin(): void {
+    const { historyLength: events, historySize: bytes } = workflowInfo();
+    this.start = { at: Date.now(), events, bytes };
+    this.boundaries.needed = true;
   }
 
   get caller(): Caller {

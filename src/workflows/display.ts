@@ -19,7 +19,9 @@ function announce(agent: Agent): void {
     state: stateOf(state),
   };
   const changed = Object.entries(memo).filter(([key, value]) => value !== said[key]);
-  if (changed.length > 0) upsertMemo(Object.fromEntries(changed));
+  if (changed.length === 0) return;
+  upsertMemo(Object.fromEntries(changed));
+  agent.boundaries.noteCommand();
 }
 
 export function display(agent: Agent): void {

@@ -110,6 +110,7 @@ export class Mailbox {
 
   open(agent: Agent): void {
     this.agent = agent;
+    agent.begin();
     for (const action of this.held.splice(0)) action(agent);
   }
 

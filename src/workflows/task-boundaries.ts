@@ -8,6 +8,8 @@ import { upsertMemo, workflowInfo } from '@temporalio/workflow';
  * Such a task is given a command that changes nothing. An ordinary step never needs one.
  */
 export class TaskBoundaries {
+  /** Not while an agent first reads its definition, which spares every start a write to Temporal's visibility store. */
+  needed = false;
   private task = 0;
   private recorded = { previous: false, current: false };
   private running = 0;
@@ -21,7 +23,7 @@ export class TaskBoundaries {
   /** Must be called in every task that does anything. */
   keep(): void {
     this.enter();
-    if (this.running === 0 || this.recorded.previous || this.recorded.current) return;
+    if (!this.needed || this.running === 0 || this.recorded.previous || this.recorded.current) return;
     upsertMemo({ boundary: null });
     this.noteCommand();
   }

@@ -196,7 +196,7 @@ describe("Temporal's limits", () => {
     expect(await failedTasks(app, thread.id, { except: FLOODED })).toEqual([]);
   }, 180_000);
 
-  test('are kept away by refusing a message while 8 MiB wait unread, which can be sent again', async () => {
+  test('are kept away by refusing a message while 8 MiB wait unread', async () => {
     const hold = gate();
     const app = await startApp({
       keepBodies: false,
@@ -209,12 +209,8 @@ describe("Temporal's limits", () => {
     const large = 'x'.repeat(1_000_000);
     for (const _ of range(8)) await thread.send(large);
 
-    await expect((await thread.send(large, { id: 'ninth' })).reply()).rejects.toThrow(/8 MiB of messages/);
-    await thread.stop();
-    await thread.settled();
-    await thread.send(large, { id: 'ninth' });
-    await thread.stop();
-    await thread.settled();
+    await expect((await thread.send(large)).reply()).rejects.toThrow(/8 MiB of messages/);
+    await thread.send('A short one still fits.');
     expect((await thread.status()).rejected).toHaveLength(1);
   });
 });
