@@ -3,6 +3,7 @@ import { QueryNotRegisteredError, WorkflowNotFoundError } from '@temporalio/clie
 import type { Activities, Death, Salvage, WatchInput } from '../core/activity-types.ts';
 import type { Page } from '../core/pages.ts';
 import { ask } from '../core/views.ts';
+import { goesOn } from '../core/workflow-status.ts';
 import { callerExecution } from './host.ts';
 
 /** How a workflow ended, or undefined if it runs. A later thread with the same id is not the same parent. */
@@ -12,8 +13,7 @@ async function deathOf(id: string, firstRunId?: string): Promise<Death | undefin
     const first = raw.workflowExecutionInfo?.firstRunId;
     if (firstRunId && first && first !== firstRunId)
       return { id, cause: 'Its id now belongs to another workflow.' };
-    if (status.name === 'RUNNING' || status.name === 'CONTINUED_AS_NEW' || status.name === 'PAUSED')
-      return undefined;
+    if (goesOn(status)) return undefined;
     return { id, cause: `Its workflow ended: ${status.name.toLowerCase().replace('_', ' ')}` };
   } catch (error) {
     if (error instanceof WorkflowNotFoundError) return { id, cause: 'Its workflow no longer exists.' };

@@ -103,7 +103,7 @@ export async function attemptTool(
     // An earlier attempt may have run under the old rules, and a write must not start a second time.
     const repeats =
       rules.effect === 'write' && call.effect === 'idempotent' && Context.current().info.attempt > 1;
-    if (repeats) return done(failed(say.outcomeUnknown('the worker that ran it stopped')));
+    if (repeats) return done(failed(say.outcomeUnknown(say.WORKER_STOPPED)));
     if (approval || rules.effect !== call.effect) return { kind: 'stricter', rules: { ...rules, approval } };
 
     if (tool.usesWorkspace) context.workspace = await catalog.workspace(scope);
@@ -131,9 +131,7 @@ export async function runTool(host: Host, call: ToolInput): Promise<ToolOutcome>
   clearTimeout(begun?.expiry);
   const abort = begun?.abort ?? new AbortController();
   const stopped = (): boolean => context.cancellationDetails?.cancelRequested === true;
-  context.cancelled.catch(() =>
-    abort.abort(new Error(stopped() ? 'it was cancelled' : 'the worker that ran it stopped')),
-  );
+  context.cancelled.catch(() => abort.abort(new Error(stopped() ? 'it was cancelled' : say.WORKER_STOPPED)));
 
   const heartbeats = startHeartbeats();
   try {

@@ -7,6 +7,7 @@ import type {
 import type { Duration } from '@temporalio/common';
 import type { FlexibleSchema, Tool } from 'ai';
 import type { CountLimits, Rates, TimeLimits } from '../core/limits.ts';
+import type { Effect } from '../core/messages.ts';
 import type { Usage } from '../core/result.ts';
 import type { Approval, Budget, FileReference } from '../core/status.ts';
 import type { McpServers, ToolPolicy } from './mcp/servers.ts';
@@ -24,8 +25,7 @@ export interface Scope {
 /** A value, or a function that the worker calls to choose one for a thread. */
 export type PerThread<T> = T | ((scope: Scope) => T | Promise<T>);
 
-/** `read` may run again freely, `idempotent` runs again with the same key, and `write` starts at most once. */
-export type Effect = 'read' | 'idempotent' | 'write';
+export type { Effect };
 
 export interface ToolContext extends Scope {
   agentId: string;

@@ -50,7 +50,7 @@ export function badInput(message: string): SubagentsError {
   return new SubagentsError('invalid_input', message);
 }
 
-export function isCommand(word: string | undefined): word is Command {
+function isCommand(word: string | undefined): word is Command {
   return word !== undefined && Object.hasOwn(COMMANDS, word);
 }
 

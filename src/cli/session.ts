@@ -18,7 +18,7 @@ export interface Session {
 
 const CONNECT_TIMEOUT = 4_000;
 
-export const dataDirOf = (flags: Flags): string => resolve(flags['data-dir'] ?? '.subagents');
+const dataDirOf = (flags: Flags): string => resolve(flags['data-dir'] ?? '.subagents');
 export const taskQueueOf = (flags: Flags): string => flags['task-queue'] ?? DEFAULT_TASK_QUEUE;
 
 /** The server that the flags, Temporal's variables or its profile name, if they do. */

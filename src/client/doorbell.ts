@@ -4,6 +4,7 @@ import { LRUCache } from 'lru-cache';
 import { setTimeout as pause } from 'node:timers/promises';
 import { MIB } from '../core/limits.ts';
 import type { Position } from '../core/views.ts';
+import { goesOn } from '../core/workflow-status.ts';
 import { isTooLarge, type Remote } from './remote.ts';
 
 type HistoryEvent = temporal.api.history.v1.IHistoryEvent;
@@ -59,7 +60,8 @@ export class Doorbell {
         signal,
         patient: true,
       });
-      if (status.name !== 'RUNNING') return status.name === 'CONTINUED_AS_NEW' ? 'rang' : 'closed';
+      if (!goesOn(status)) return 'closed';
+      if (status.name === 'CONTINUED_AS_NEW') return 'rang';
       if (historyLength === this.polledLength) continue;
       this.polledLength = historyLength;
       return 'rang';

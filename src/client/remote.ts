@@ -6,8 +6,10 @@ import {
 } from '@temporalio/client';
 import { setTimeout as pause } from 'node:timers/promises';
 import { messageOf, SubagentsError } from '../core/errors.ts';
+import { untilAborted } from '../core/racing.ts';
 import { signals, VERSION, type Signal, type SignalName } from '../core/signals.ts';
 import { ask, type QueryAnswer, type QueryArgument, type QueryName } from '../core/views.ts';
+import { goesOn } from '../core/workflow-status.ts';
 import { checked } from './checks.ts';
 import { inTurn } from './turn-taking.ts';
 
@@ -61,8 +63,10 @@ export class Remote {
     for (;;) {
       signal?.throwIfAborted();
       try {
+        if (!signal) return await work();
         // Temporal's client leaves its listener on the signal that it is given, so each call gets its own.
-        return await (signal ? this.client.withAbortSignal(AbortSignal.any([signal]), work) : work());
+        // It also ignores that signal while it connects or backs off.
+        return await untilAborted(signal, this.client.withAbortSignal(AbortSignal.any([signal]), work));
       } catch (cause) {
         signal?.throwIfAborted();
         const error = this.translate(cause);
@@ -85,12 +89,11 @@ export class Remote {
     const handle = this.client.workflow.getHandle(this.id, options.runId);
     const query = (type: string, ...args: unknown[]): Promise<unknown> =>
       this.client.withDeadline(Date.now() + QUERY_TIMEOUT, () =>
-        inTurn(this.client, this.id, () => handle.query(type, ...args), options.signal),
+        inTurn(this.client, this.id, () => handle.query(type, ...args)),
       );
     const whileLoading = async (): Promise<void> => {
       const { status } = await handle.describe();
-      if (status.name !== 'RUNNING' && status.name !== 'CONTINUED_AS_NEW')
-        throw await this.endedError(options.runId);
+      if (!goesOn(status)) throw await this.endedError(options.runId);
       await pause(25);
     };
     return this.call(() => ask({ query }, name, argument, whileLoading), options);

@@ -25,17 +25,24 @@ export class StatusReader {
     this.remote = remote;
   }
 
-  async read(): Promise<ThreadStatus> {
+  /** A workflow that was terminated answers as it last stood, so only the server knows that it has `ended`. */
+  async read({ ended }: { ended: boolean }): Promise<ThreadStatus> {
     const { assignment: _, ...own } = await this.remote.query('status', undefined);
-    const { children, untold } = await this.childrenOf(own);
+    const { children, untold } = await this.childrenOf(own, ended);
     const spent = own.budget.spent + (own.budget.unit === 'usd' ? (untold.usd ?? 0) : untold.weighted);
     const budget = { ...own.budget, spent, remaining: Math.max(0, own.budget.total - spent) };
-    return { ...own, usage: addUsage(own.usage, untold), budget, children };
+    return {
+      ...own,
+      ...(ended && { state: 'closed', approvals: [] }),
+      usage: addUsage(own.usage, untold),
+      budget,
+      children,
+    };
   }
 
   private async childrenOf(
     parent: Pick<AgentStatus, 'children'>,
-    orphaned = false,
+    orphaned: boolean,
   ): Promise<{ children: ChildStatus[]; untold: Usage }> {
     const nodes = await Promise.all(parent.children.map((child) => this.node(child, orphaned)));
     return {

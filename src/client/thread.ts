@@ -17,6 +17,7 @@ import type { Result } from '../core/result.ts';
 import { inputs, signals, VERSION, type Signal } from '../core/signals.ts';
 import type { Budget, FileReference, ThreadStatus, TranscriptMessage } from '../core/status.ts';
 import { THREAD_WORKFLOW } from '../core/views.ts';
+import { goesOn } from '../core/workflow-status.ts';
 import { checked, refuseIf } from './checks.ts';
 import { ChildHandle } from './child.ts';
 import { encodeCursor } from './cursor.ts';
@@ -50,6 +51,13 @@ export interface Turn<Output = unknown> {
   cursor: string;
   /** The result of the run that read this message. */
   reply(options?: { signal?: AbortSignal }): Promise<Result<Output>>;
+}
+
+interface Described {
+  memo: ThreadMemo;
+  running: boolean;
+  runId: string;
+  type: string;
 }
 
 /** A handle on a thread. Making one starts nothing; the first `send` does. */
@@ -100,19 +108,20 @@ export class Thread<Output = unknown> {
       }),
     );
     const reply: Turn<Output>['reply'] = ({ signal } = {}) =>
-      awaitReply(this.remote, id, open ? undefined : signaledRunId, signal) as Promise<Result<Output>>;
+      awaitReply(this.remote, { id, runId: signaledRunId, started: !open }, signal) as Promise<
+        Result<Output>
+      >;
     return { id, cursor: encodeCursor({ message: id }), reply };
   }
 
   /** The newest result, once nothing runs, waits for approval or will wake the thread. */
   async settled({ signal }: { signal?: AbortSignal } = {}): Promise<Result<Output>> {
-    await this.verify({ waits: true });
-    return (await awaitSettled(this.remote, signal)) as Result<Output>;
+    const { runId } = await this.find(signal);
+    return (await awaitSettled(this.remote, runId, signal)) as Result<Output>;
   }
 
   async status(): Promise<ThreadStatus> {
-    await this.verify();
-    return this.statusReader.read();
+    return this.statusReader.read({ ended: !(await this.find()).running });
   }
 
   async transcript(): Promise<TranscriptMessage[]> {
@@ -125,7 +134,12 @@ export class Thread<Output = unknown> {
     after,
     signal,
   }: { after?: string; signal?: AbortSignal } = {}): AsyncGenerator<ThreadEvent> {
-    await this.verify({ waits: true });
+    try {
+      await this.find(signal);
+    } catch (error) {
+      if (signal?.aborted) return;
+      throw error;
+    }
     yield* watchTree(this.remote, after, signal);
   }
 
@@ -157,8 +171,7 @@ export class Thread<Output = unknown> {
   /** Adds to the pool, in the unit that it is counted in. A thread that ran out goes on at its next message. */
   async addBudget(budget: Budget): Promise<void> {
     const { unit } = poolOf(checked(signals.addBudget, { budget }).budget);
-    const counted = (await this.describe()).memo.unit ?? unit;
-    await this.verify();
+    const counted = (await this.find()).memo.unit ?? unit;
     refuseIf(
       unit === counted
         ? undefined
@@ -173,8 +186,7 @@ export class Thread<Output = unknown> {
 
   /** Stops the tree, and waits for the workflow to complete. The id can then start a new thread. */
   async close(): Promise<void> {
-    await this.verify();
-    const { runId, running } = await this.describe();
+    const { runId, running } = await this.find();
     if (!running) return;
     await this.remote.signal('close', {}).catch(unlessEnded);
     await this.remote.call(() => this.remote.client.workflow.getHandle(this.id, runId).result());
@@ -203,14 +215,14 @@ export class Thread<Output = unknown> {
     return true;
   }
 
-  private async describe(): Promise<{ memo: ThreadMemo; running: boolean; runId: string; type: string }> {
+  private async describe(signal?: AbortSignal): Promise<Described> {
     const {
       type,
       memo = {},
       status,
       runId,
-    } = await this.remote.call(() => this.remote.client.workflow.getHandle(this.id).describe());
-    return { memo, runId, type, running: status.name === 'RUNNING' || status.name === 'CONTINUED_AS_NEW' };
+    } = await this.remote.call(() => this.remote.client.workflow.getHandle(this.id).describe(), { signal });
+    return { memo, runId, type, running: goesOn(status) };
   }
 
   /** Whether a message would reach an open thread, and not start one. */
@@ -221,26 +233,33 @@ export class Thread<Output = unknown> {
     });
     if (!found) return false;
     refuseIf(workflowTypeProblem(this.id, found.type, 'thread.child(id).send()'));
-    if (found.running) this.match(found.memo);
-    return found.running;
+    if (!found.running) return false;
+    this.checkContext(found.memo);
+    const [asked, own] = [this.options.agent, found.memo.agent];
+    if (asked && own && own !== asked)
+      throw new SubagentsError(
+        'rejected',
+        `The agent of the thread "${this.id}" is "${own}", not "${asked}".`,
+      );
+    return true;
   }
 
-  /** A call that `waits` out outages first proves that there is a server, or a wrong address would hang it. */
-  private async verify({ waits = false } = {}): Promise<void> {
-    if (this.options.context || waits) this.match((await this.describe()).memo);
+  /** It does not wait out an outage, so a wrong address cannot hang the calls that then do. */
+  private async find(signal?: AbortSignal): Promise<Described> {
+    const found = await this.describe(signal);
+    this.checkContext(found.memo);
+    return found;
+  }
+
+  private async verify(): Promise<void> {
+    if (this.options.context) await this.find();
   }
 
   /** Keeps one tenant's handle from reaching another's thread. It is checked each time, as an id can be used again. */
-  private match(memo: ThreadMemo): void {
-    const { agent, context } = this.options;
+  private checkContext(memo: ThreadMemo): void {
+    const { context } = this.options;
     if (context && memo.context !== undefined && memo.context !== contextHash(context)) {
       throw new SubagentsError('rejected', `The thread "${this.id}" was opened with a different context.`);
-    }
-    if (agent && memo.agent !== undefined && memo.agent !== agent) {
-      throw new SubagentsError(
-        'rejected',
-        `The agent of the thread "${this.id}" is "${memo.agent}", not "${agent}".`,
-      );
     }
   }
 }

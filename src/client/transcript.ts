@@ -32,7 +32,7 @@ function partsOf({ id = '', message }: Entry): TranscriptPart[] {
   });
 }
 
-function messageOf(entry: Entry): TranscriptMessage {
+function transcriptMessage(entry: Entry): TranscriptMessage {
   const { source, run, id, message } = entry;
   const parts = partsOf(entry);
   const texts = parts.flatMap((part) =>
@@ -63,7 +63,7 @@ export async function readTranscript(remote: Remote): Promise<TranscriptMessage[
     entries = [...(earlier?.entries ?? []), ...entries];
     previousRunId = earlier?.previousRunId;
   }
-  const messages = entries.map(messageOf);
+  const messages = entries.map(transcriptMessage);
   if (missing() === 0) return messages;
   const text = `${missing()} earlier messages are past the namespace's retention.`;
   return [{ role: 'user', source: 'retention', run: 0, text, parts: [{ type: 'text', text }] }, ...messages];

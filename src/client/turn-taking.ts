@@ -1,5 +1,4 @@
 import type { Client } from '@temporalio/client';
-import { untilAborted } from '../core/racing.ts';
 
 const queues = new WeakMap<Client, Map<string, Promise<unknown>>>();
 
@@ -7,12 +6,7 @@ const queues = new WeakMap<Client, Map<string, Promise<unknown>>>();
  * Makes one client's queries to one workflow one at a time. A stock server holds only one behind a workflow
  * task and refuses the rest, which the SDK then retries after more than a second.
  */
-export function inTurn<T>(
-  client: Client,
-  workflowId: string,
-  query: () => Promise<T>,
-  signal?: AbortSignal,
-): Promise<T> {
+export function inTurn<T>(client: Client, workflowId: string, query: () => Promise<T>): Promise<T> {
   const queue = queues.get(client) ?? new Map<string, Promise<unknown>>();
   queues.set(client, queue);
   const answer = (queue.get(workflowId) ?? Promise.resolve()).then(query);
@@ -21,5 +15,5 @@ export function inTurn<T>(
   };
   const last = answer.then(leave, leave);
   queue.set(workflowId, last);
-  return signal ? untilAborted(signal, answer) : answer;
+  return answer;
 }

@@ -25,10 +25,6 @@ export function isBelow(path: string, id: string): boolean {
   return id.startsWith(`${path}/`);
 }
 
-export function parentPath(id: string): string {
-  return id.slice(0, id.lastIndexOf('/'));
-}
-
 export function approvalId(path: string, number: number): string {
   return `${path}:ask-${number}`;
 }

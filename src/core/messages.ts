@@ -1,6 +1,7 @@
 import type { Json } from './json.ts';
 import type { FileReference, Source } from './status.ts';
 
+/** `read` may run again freely, `idempotent` runs again with the same key, and `write` starts at most once. */
 export type Effect = 'read' | 'idempotent' | 'write';
 
 /** A tool as the model is told of it, with the rules that it had at that time. */

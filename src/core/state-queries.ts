@@ -29,7 +29,7 @@ export function awaitsApproval(state: AgentState): boolean {
   return openSlots(state).some((slot) => slot.state.kind === 'approval');
 }
 
-export function hasUnreadResult(state: AgentState): boolean {
+function hasUnreadResult(state: AgentState): boolean {
   return !state.held && state.edges.some((edge) => !edge.parked);
 }
 

@@ -131,7 +131,8 @@ export interface Recorded extends Work {
   children: string[];
 }
 
-export interface Turn {
+/** A human's message, and what became of it. */
+export interface Received {
   id: string;
   /** The number of the event that announced it. */
   event: number;
@@ -182,7 +183,7 @@ export interface AgentState extends Identity {
 
   inbox: Letter[];
   lastRead: number;
-  turns: Turn[];
+  turns: Received[];
   run?: Run;
   runs: number;
   results: { run: number; result: Result }[];

@@ -4,7 +4,7 @@ import type { AgentEvent } from './events.ts';
 import type { Entry } from './messages.ts';
 import { readPages, type Page } from './pages.ts';
 import type { Result } from './result.ts';
-import type { AgentState, Turn } from './state.ts';
+import type { AgentState, Received } from './state.ts';
 import type { ChildStatus, ThreadStatus } from './status.ts';
 
 export const THREAD_WORKFLOW = 'agentThread';
@@ -15,6 +15,8 @@ export const AWAIT_CHANGE = 'awaitChange';
 /** Where in an agent's life an answer was given. */
 export interface Position {
   runId: string;
+  /** Tells a thread from an earlier or later one with its id. */
+  firstRunId: string;
   /** Has what this execution does not, while retention keeps it. */
   previousRunId?: string;
   historyLength: number;
@@ -40,7 +42,7 @@ export interface StoredEvent {
 /** Each query's argument and answer. All answer in pages, and with null while the state is being loaded. */
 export interface Queries {
   status(): AgentStatus;
-  turn(id: string): Position & { turn?: Turn; result?: Result; finished: boolean };
+  turn(id: string): Position & { turn?: Received; result?: Result; finished: boolean };
   settled(): Position & { settled: boolean; result?: Result; rejected?: string };
   approvalState(id: string): 'open' | 'closed' | 'unknown';
   transcript(before: number | null): Position & { entries: Entry[]; next: number };

@@ -1,9 +1,8 @@
-import { CancellationScope, isCancellation, workflowInfo } from '@temporalio/workflow';
+import { workflowInfo } from '@temporalio/workflow';
 import type { BudgetInput, Caller, Profile, ReadsOutcome } from '../core/activity-types.ts';
 import { ContextLog } from '../core/context-log.ts';
 import type { AgentEvent } from '../core/events.ts';
 import { Ledger } from '../core/ledger.ts';
-import { MIB } from '../core/limits.ts';
 import { userText, type Entry, type Turn } from '../core/messages.ts';
 import { frameNotice } from '../core/prompts/frame.ts';
 import type { Usage } from '../core/result.ts';
@@ -11,15 +10,13 @@ import type { AgentState } from '../core/state.ts';
 import type { Source } from '../core/status.ts';
 import { addUsage } from '../core/usage.ts';
 import type { StoredEvent } from '../core/views.ts';
+import { Jobs } from './jobs.ts';
 import { TaskBoundaries } from './task-boundaries.ts';
-
-/** What a task in flight means to the rest. Continue-as-new waits for all but `restartable` ones. */
-export type TaskKind = 'interruptible' | 'local' | 'brief' | 'restartable';
 
 /** What a client that waits for a result is woken for. */
 const CHANGES = new Set<AgentEvent['type']>(['run_finished', 'settled', 'rejected']);
 
-/** An agent's state, and what one execution derives from it or has in flight. */
+/** An agent's state, and what one execution derives from it. */
 export class Agent {
   readonly id = workflowInfo().workflowId;
   readonly state: AgentState;
@@ -39,20 +36,13 @@ export class Agent {
   watchedAtCall = -Infinity;
   /** The execution that has the events and messages before these. */
   previousRunId = workflowInfo().continuedFromExecutionRunId;
-  readonly tasks = new Map<string, { kind: TaskKind; scope: CancellationScope }>();
+  readonly jobs = new Jobs(() => this.react());
   readonly boundaries = new TaskBoundaries();
   /** When this execution began, and how large its history was once the state was in it. */
   start = { at: 0, events: 0, bytes: 0 };
-  /** Set when something had to wait for the next workflow task. */
-  deferred = false;
   /** The state as it was handed to the next execution. */
   frozen: string | undefined;
   readonly react: () => void;
-  /** Cancelling the workflow must wind the agent up, and not cut its signals short. */
-  private readonly shield = new CancellationScope({ cancellable: false });
-  private interruptible = new CancellationScope({ cancellable: true, parent: this.shield });
-  private unkeyed = 0;
-  private written = { task: 0, bytes: 0 };
 
   constructor(state: AgentState, react: (agent: Agent) => void) {
     this.state = state;
@@ -115,55 +105,5 @@ export class Agent {
   addUsage(usage: Usage): void {
     this.state.usage = addUsage(this.state.usage, usage);
     this.state.estimated ||= usage.estimated;
-  }
-
-  /** Runs work beside the loop, once for each key, and reacts when it ends. */
-  launch(key: string, kind: TaskKind, work: () => Promise<void>): void {
-    if (!this.tasks.has(key)) void this.run(kind, work, key);
-  }
-
-  /** The same, for work that the state already shows to be under way, and so needs no key. */
-  run(kind: TaskKind, work: () => Promise<void>, key = `task ${++this.unkeyed}`): Promise<void> {
-    const scope = this.scopeFor(kind);
-    const end = (): void => {
-      this.tasks.delete(key);
-      this.react();
-    };
-    this.tasks.set(key, { kind, scope });
-    return scope.run(work).then(end, (error: unknown) => {
-      if (!isCancellation(error)) throw error;
-      end();
-    });
-  }
-
-  inFlight(...kinds: TaskKind[]): boolean {
-    return [...this.tasks.values()].some((task) => kinds.includes(task.kind));
-  }
-
-  /** Whether a model call or a tool is in flight. */
-  get calling(): boolean {
-    return this.inFlight('interruptible', 'local');
-  }
-
-  /** Cancels the model call and the tools in flight. */
-  interrupt(): void {
-    this.interruptible.cancel();
-    this.interruptible = new CancellationScope({ cancellable: true, parent: this.shield });
-  }
-
-  /** Scopes are shared where they can be, as the SDK takes a stack trace for each of their promises. */
-  private scopeFor(kind: TaskKind): CancellationScope {
-    if (kind === 'restartable') return new CancellationScope({ cancellable: true, parent: this.shield });
-    return kind === 'interruptible' ? this.interruptible : this.shield;
-  }
-
-  /** Whether this workflow task still has room to write so much. If not, try again in the next. */
-  mayWrite(bytes: number): boolean {
-    const task = workflowInfo().historyLength;
-    if (this.written.task !== task) this.written = { task, bytes: 0 };
-    const fits = this.written.bytes === 0 || this.written.bytes + bytes <= MIB;
-    if (fits) this.written.bytes += bytes;
-    else this.deferred = true;
-    return fits;
   }
 }

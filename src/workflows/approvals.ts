@@ -1,6 +1,6 @@
 import type { ToolRules } from '../core/activity-types.ts';
 import { approvalId, isBelow, parseApprovalId } from '../core/ids.ts';
-import { denied } from '../core/prompts/tool-results.ts';
+import { denied, NOT_ANSWERED } from '../core/prompts/tool-results.ts';
 import type { Signal } from '../core/signals.ts';
 import { openSlots } from '../core/state-queries.ts';
 import type { Slot } from '../core/state.ts';
@@ -9,7 +9,7 @@ import { send } from './outbox.ts';
 import { reject } from './rejections.ts';
 import { errorResult, fill } from './slots.ts';
 
-type Verdict = Pick<Signal<'answer'>, 'approved' | 'by' | 'reason'>;
+type Decision = Pick<Signal<'answer'>, 'approved' | 'by' | 'reason'>;
 
 /** Keeps the root's list of the approvals that wait anywhere in its tree. */
 export function listApprovals(agent: Agent, { opened, closed, gone }: Signal<'approvals'>): void {
@@ -46,9 +46,9 @@ export function askApproval(agent: Agent, slot: Slot, rules: ToolRules): void {
 function answerWhere(
   agent: Agent,
   matches: (waiting: { id: string; deadline?: number }) => boolean,
-  verdict: Verdict,
+  decision: Decision,
 ): void {
-  const { approved, by, reason } = verdict;
+  const { approved, by, reason } = decision;
   for (const slot of openSlots(agent.state)) {
     const waiting = slot.state;
     if (waiting.kind !== 'approval' || !matches(waiting)) continue;
@@ -80,8 +80,8 @@ export function receiveAnswer(agent: Agent, answer: Signal<'answer'>): void {
 }
 
 export function expireApprovals(agent: Agent, now: number): void {
-  const verdict = { approved: false, reason: 'Nobody answered in time.' };
-  answerWhere(agent, ({ deadline = Infinity }) => now >= deadline, verdict);
+  const decision = { approved: false, reason: NOT_ANSWERED };
+  answerWhere(agent, ({ deadline = Infinity }) => now >= deadline, decision);
 }
 
 export function denyAll(agent: Agent, reason: string): void {

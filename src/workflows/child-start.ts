@@ -60,7 +60,7 @@ function inputFor(agent: Agent, child: Child, letter: Letter): ChildInput {
 /** Temporal tells an execution of its own children's ends. One that ends without having signalled is dead. */
 function observe(agent: Agent, child: Child, closed: Promise<unknown>): void {
   const { assignment } = child;
-  agent.launch(`observe ${child.id}`, 'restartable', async () => {
+  agent.jobs.ensure(`observe ${child.id}`, 'restartable', async () => {
     const cause = await closed.then(
       () => 'Its result did not arrive.',
       (error: unknown) => `Its workflow ended: ${rootCause(error) ?? messageOf(error)}`,
@@ -95,7 +95,7 @@ async function start(agent: Agent, child: Child, input: ChildInput): Promise<voi
 export function startChildren(agent: Agent, now: number): void {
   for (const child of agent.state.children) {
     // A follow-up waits until the child's previous execution has closed.
-    if (agent.tasks.has(`observe ${child.id}`) || agent.tasks.has(`start ${child.id}`)) continue;
+    if (agent.jobs.has(`observe ${child.id}`) || agent.jobs.has(`start ${child.id}`)) continue;
     const [first, ...later] = child.phase === 'ready' ? child.letters : [];
     if (first) {
       Object.assign(child, { phase: 'starting', first });
@@ -105,8 +105,8 @@ export function startChildren(agent: Agent, now: number): void {
     }
     if (child.phase !== 'starting' || !child.first || now < (child.notBefore ?? 0)) continue;
     const input = inputFor(agent, child, child.first);
-    if (!agent.mayWrite(jsonBytes(input))) return;
+    if (!agent.jobs.mayWrite(jsonBytes(input))) return;
     child.notBefore = undefined;
-    agent.launch(`start ${child.id}`, 'brief', () => start(agent, child, input));
+    agent.jobs.ensure(`start ${child.id}`, 'brief', () => start(agent, child, input));
   }
 }

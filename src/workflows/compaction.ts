@@ -13,8 +13,9 @@ import { formatAmount, missRate, ratesAt } from '../core/usage.ts';
 import type { Agent } from './agent.ts';
 import { afford } from './budget-check.ts';
 import { restartContext } from './definitions.ts';
-import { callModel, takeFailure } from './model-call.ts';
+import { callModel } from './model-call.ts';
 import { digestRequest } from './report-turn.ts';
+import { takeFailure } from './retries.ts';
 import { liveChildLines } from './runtime-tools.ts';
 
 const NEAR_WINDOW = 0.9;

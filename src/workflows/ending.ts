@@ -43,7 +43,7 @@ export function beginEnding(agent: Agent, reason: StopReason, details: Details =
     deadline: 0,
     ...details,
   };
-  agent.interrupt();
+  agent.jobs.interrupt();
   agent.ledger.withdraw();
   denyAll(agent, `The run ended, because ${ENDED_BECAUSE[reason]}.`);
   windUpChildren(agent, run.ending);
@@ -71,7 +71,7 @@ export function orphan(agent: Agent): void {
 /** Waits for tools and children. False if the loop must come round again first. */
 export async function awaitWindUp(agent: Agent, run: Run, ending: Ending): Promise<boolean> {
   const childrenDone = (): boolean => ending.children === 'kept' || liveChildren(agent.state).length === 0;
-  const over = (): boolean => !agent.calling && (childrenDone() || Date.now() >= ending.deadline);
+  const over = (): boolean => !agent.jobs.calling && (childrenDone() || Date.now() >= ending.deadline);
   await waitUntil(agent, () => run.ending !== ending || over());
   if (run.ending !== ending) return false;
   if (childrenDone() || ending.children === 'cancelled') return true;

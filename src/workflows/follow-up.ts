@@ -1,4 +1,4 @@
-import { trimState } from '../core/carry.ts';
+import { trimmed } from '../core/carry.ts';
 import { CONTEXT_LOST } from '../core/prompts/notices.ts';
 import { liveChildren } from '../core/state-queries.ts';
 import { newState, type AgentState } from '../core/state.ts';
@@ -10,7 +10,6 @@ import { closeStep } from './slots.ts';
 
 /** A follow-up remembers its conversation and its children. Its grant, usage and recorded work start anew. */
 function remembered(old: AgentState): Partial<AgentState> {
-  trimState(old);
   // A terminated agent's children were stopped, and report to nobody.
   const lost = new Set(liveChildren(old));
   const { head, profile, entries, nextEntry, count, task, shelf, slowTools, runs, wakes, counters } = old;
@@ -40,7 +39,7 @@ export async function createChild({
 }: ChildInput): Promise<Agent> {
   const state = { ...newState(identity, grant), inbox: [letter], task: letter.text, poolShare };
   const old = resume?.runId === undefined ? null : await pullState(resume.runId);
-  if (old) Object.assign(state, remembered(old));
+  if (old) Object.assign(state, remembered(trimmed(old)));
   if (resume) state.counters.events = resume.events;
 
   const agent = new Agent(state, react);

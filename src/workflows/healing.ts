@@ -75,15 +75,15 @@ async function watch(agent: Agent, inherited: Child[], watchesParent: boolean): 
 }
 
 export function heal(agent: Agent, now: number): void {
-  const { state, tasks } = agent;
+  const { state, jobs } = agent;
   const inherited: Child[] = [];
   for (const child of state.children) {
     if (child.phase === 'dead')
-      agent.launch(`salvage ${child.id}`, 'restartable', () => settleDead(agent, child));
-    if (child.phase === 'live' && !tasks.has(`observe ${child.id}`)) inherited.push(child);
+      agent.jobs.ensure(`salvage ${child.id}`, 'restartable', () => settleDead(agent, child));
+    if (child.phase === 'live' && !jobs.has(`observe ${child.id}`)) inherited.push(child);
   }
   const watchesParent = now >= (watchStart(agent) ?? Infinity) && state.run?.ending?.reason !== 'cancelled';
   if (inherited.length > 0 || watchesParent)
-    agent.launch('watch', 'restartable', () => watch(agent, inherited, watchesParent));
-  else tasks.get('watch')?.scope.cancel();
+    agent.jobs.ensure('watch', 'restartable', () => watch(agent, inherited, watchesParent));
+  else jobs.cancel('watch');
 }

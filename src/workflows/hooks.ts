@@ -12,7 +12,7 @@ const callerOf = ({ caller, id }: Agent): HookCaller => ({ ...caller, agentId: i
 const idOf = (hook: Hook): string => (hook.kind === 'usage' ? hook.id : hook.approval.id);
 
 /** Calls `onUsage` or `onApproval` until it succeeds, for up to a day. */
-async function deliver(caller: HookCaller, hook: Hook): Promise<void> {
+async function callHook(caller: HookCaller, hook: Hook): Promise<void> {
   const summary = hook.kind === 'usage' ? 'onUsage' : 'onApproval';
   const options = { summary, startToCloseTimeout: '30 seconds', scheduleToCloseTimeout: '1 day' } as const;
   await activity('callHook', { ...caller, hook }, options).catch((error: unknown) => {
@@ -24,9 +24,9 @@ export function deliverHooks(agent: Agent): void {
   const { state } = agent;
   for (const hook of state.hooks.slice(0, AT_ONCE)) {
     const key = `hook ${idOf(hook)}`;
-    if (agent.tasks.has(key) || !agent.mayWrite(jsonBytes(hook))) continue;
-    agent.launch(key, 'restartable', async () => {
-      await deliver(callerOf(agent), hook);
+    if (agent.jobs.has(key) || !agent.jobs.mayWrite(jsonBytes(hook))) continue;
+    agent.jobs.ensure(key, 'restartable', async () => {
+      await callHook(callerOf(agent), hook);
       state.hooks = state.hooks.filter((each) => each !== hook);
     });
   }
@@ -34,7 +34,7 @@ export function deliverHooks(agent: Agent): void {
 
 /** Reports the usage that an agent left behind when it ended. Only an agent starts it. */
 export async function pendingUsage({ caller, hooks }: { caller: HookCaller; hooks: Hook[] }): Promise<void> {
-  await Promise.all(hooks.map((hook) => deliver(caller, hook)));
+  await Promise.all(hooks.map((hook) => callHook(caller, hook)));
 }
 
 /** Lets an agent end while `onUsage` is failing. Its approvals are closed by now, so nobody need hear of those. */

@@ -57,6 +57,8 @@ export function receiveMessage(agent: Agent, message: Signal<'send'>): void {
 export function appendLetters(agent: Agent, run: Run, count: number): void {
   const { state } = agent;
   run.letters = 0;
+  // A message that came too late for a stopped run must not hide that run's task and cost.
+  const late = !!run.ending && state.turns.some((turn) => turn.run === run.number);
   for (const { from, text, files = [], id, number } of state.inbox.splice(0, count)) {
     const content: UserPart[] = files.map((file) => ({ type: 'file', ...file }));
     if (text !== '') content.push({ type: 'text', text });
@@ -68,7 +70,7 @@ export function appendLetters(agent: Agent, run: Run, count: number): void {
 
     const turn = state.turns.findLast((each) => each.id === id);
     if (turn) turn.run = run.number;
-    Object.assign(state, { task: text, usageBase: treeUsage(state), estimated: false });
+    if (!late) Object.assign(state, { task: text, usageBase: treeUsage(state), estimated: false });
     for (const child of state.children) child.followUps = 0;
   }
 }

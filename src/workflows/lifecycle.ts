@@ -9,12 +9,14 @@ import { refresh } from './definitions.ts';
 import { guardAgainstEarlyEvents } from './early-events.ts';
 import { beginEnding } from './ending.ts';
 import { handOverHooks } from './hooks.ts';
+import { Mailbox } from './mailbox.ts';
 import { sendToParent } from './outbox.ts';
-import { answerQueries, settlement } from './query-handlers.ts';
+import { answerQueries } from './query-handlers.ts';
 import { react } from './react.ts';
 import { pullState, type Carried } from './rollover.ts';
 import { openRun } from './runs.ts';
-import { close, Mailbox } from './signal-handlers.ts';
+import { settlement } from './settlement.ts';
+import { close } from './signal-handlers.ts';
 
 export function refuse(type: ErrorCode, message: string): never {
   throw ApplicationFailure.nonRetryable(message, type);

@@ -7,8 +7,9 @@ import { compact } from './compaction.ts';
 import { refresh } from './definitions.ts';
 import { beginEnding, endRun } from './ending.ts';
 import { readInbox } from './inbox.ts';
-import { callModel, takeFailure } from './model-call.ts';
+import { callModel } from './model-call.ts';
 import { takeReply } from './replies.ts';
+import { takeFailure } from './retries.ts';
 import { isDue, rollOver, waitUntil } from './rollover.ts';
 import { beginRun, wake } from './runs.ts';
 import { closeStep } from './slots.ts';
@@ -19,7 +20,8 @@ import { closeStep } from './slots.ts';
  *     read inbox → budget activity → model activity → tools and spawns → wait until every slot is filled
  *
  * Where it stands is all in the state, so any wait may become a continue-as-new and go on from the top.
- * Tools, children, draws and signals are driven beside it, by `react`.
+ * Tools, children, draws and signals are driven beside it, by `react`. A step that only reads gets the next budget
+ * check with its results, and `afford` then asks again only if anything has changed.
  */
 export async function runLoop(agent: Agent): Promise<void> {
   const { state } = agent;

@@ -32,7 +32,7 @@ export function sendToParent<Name extends 'draw' | 'settled'>(
   } as Signal<Name>);
 }
 
-async function deliver(agent: Agent, signal: AgentState['outbox'][number]): Promise<void> {
+async function sendSignal(agent: Agent, signal: AgentState['outbox'][number]): Promise<void> {
   const { state } = agent;
   try {
     // With no run id, it reaches whichever execution is current.
@@ -49,9 +49,9 @@ export function deliverSignals(agent: Agent): void {
   const { outbox, children } = agent.state;
   for (const signal of outbox) {
     const key = `signal ${signal.to}`;
-    if (agent.tasks.has(key) || children.some(({ id, phase }) => id === signal.to && phase === 'starting'))
+    if (agent.jobs.has(key) || children.some(({ id, phase }) => id === signal.to && phase === 'starting'))
       continue;
-    if (!agent.mayWrite(jsonBytes(signal.payload))) return;
-    agent.launch(key, 'brief', () => deliver(agent, signal));
+    if (!agent.jobs.mayWrite(jsonBytes(signal.payload))) return;
+    agent.jobs.ensure(key, 'brief', () => sendSignal(agent, signal));
   }
 }

@@ -1,22 +1,20 @@
 import { defineQuery, proxySinks, setHandler, workflowInfo, type Sinks } from '@temporalio/workflow';
-import type { Salvage, WatcherSinks } from '../core/activity-types.ts';
+import type { WatcherSinks } from '../core/activity-types.ts';
 import { parseApprovalId } from '../core/ids.ts';
 import { ownLimit } from '../core/pacing.ts';
 import { Pager, type PageRequest } from '../core/pages.ts';
-import { workSoFar } from '../core/prompts/recorded-work.ts';
-import { resultOf } from '../core/results.ts';
-import type { Settlement } from '../core/signals.ts';
-import { isSettled, liveChildren, openSlots, stateOf, unitOf } from '../core/state-queries.ts';
+import { isSettled, openSlots, stateOf, unitOf } from '../core/state-queries.ts';
 import type { AgentState, Child } from '../core/state.ts';
-import { addUsage, shown, unknownUsage, type Unit } from '../core/usage.ts';
+import { shown, type Unit } from '../core/usage.ts';
 import type { AgentStatus, Position, Queries } from '../core/views.ts';
 import type { Agent } from './agent.ts';
+import { salvage } from './settlement.ts';
 
 const sinks = proxySinks<WatcherSinks & Sinks>();
 
 function position({ previousRunId, state }: Agent): Position {
-  const { runId, historyLength, historySize } = workflowInfo();
-  return { runId, previousRunId, historyLength, historySize, changes: state.counters.changes };
+  const { runId, firstExecutionRunId: firstRunId, historyLength, historySize } = workflowInfo();
+  return { runId, firstRunId, previousRunId, historyLength, historySize, changes: state.counters.changes };
 }
 
 function childStatus(child: Child, unit: Unit): AgentStatus['children'][number] {
@@ -53,33 +51,6 @@ function status({ id, state }: Agent): AgentStatus {
     parked: state.edges.filter((edge) => edge.parked).map((edge) => edge.result),
     rejected: state.rejected,
     assignment: state.assignment,
-  };
-}
-
-/** What the parent is told. All that is held by a call in flight or by live children counts as spent. */
-export function settlement({ id, state, ledger }: Agent): Settlement {
-  const result =
-    (state.done && state.results.at(-1)?.result) || resultOf(id, state, { reason: 'terminated' });
-  const usage = addUsage(result.usage, unknownUsage(ledger.committed - ledger.reported, unitOf(state)));
-  return {
-    result: { ...result, usage },
-    spent: ledger.committed,
-    lastRead: state.lastRead,
-    runId: workflowInfo().runId,
-    events: state.counters.events,
-    hasChildren: state.children.length > 0,
-  };
-}
-
-function salvage(agent: Agent): Salvage {
-  const { state } = agent;
-  const live = liveChildren(state).map((child) => child.id);
-  return {
-    ...settlement(agent),
-    assignment: state.assignment,
-    ended: state.done,
-    progress: workSoFar(state),
-    liveChildren: live,
   };
 }
 

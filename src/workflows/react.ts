@@ -17,7 +17,7 @@ import { launchTools } from './tools.ts';
 export function react(agent: Agent): void {
   const now = Date.now();
   agent.boundaries.keep();
-  agent.deferred = false;
+  agent.jobs.deferred = false;
   if (!agent.state.done) {
     if (now >= timeLimitAt(agent)) beginEnding(agent, 'time_limit');
     expireApprovals(agent, now);
@@ -42,7 +42,7 @@ function timeLimitAt({ state: { run, profile } }: Agent): number {
 function nextDeadline(agent: Agent, now: number): number {
   const { state } = agent;
   const deadlines = [
-    agent.deferred ? now + 1 : undefined,
+    agent.jobs.deferred ? now + 1 : undefined,
     timeLimitAt(agent),
     state.run?.retry?.at,
     state.run?.ending?.deadline,
@@ -59,15 +59,13 @@ function nextDeadline(agent: Agent, now: number): number {
 
 /** A timer that fires too early costs no more than one that is cancelled, so one is only ever set earlier. */
 function setAlarm(agent: Agent, now: number): void {
-  const { state, tasks } = agent;
-  const at = state.done && !agent.deferred ? Infinity : nextDeadline(agent, now);
-  const alarms = [...tasks].filter(
-    ([key, task]) => key.startsWith('alarm ') && !task.scope.consideredCancelled,
-  );
+  const { state, jobs } = agent;
+  const at = state.done && !jobs.deferred ? Infinity : nextDeadline(agent, now);
+  const alarms = jobs.keys.filter((key) => key.startsWith('alarm '));
   if (at === Infinity) {
-    if (!state.run) for (const [, task] of alarms) task.scope.cancel();
-  } else if (!alarms.some(([key]) => Number(key.slice('alarm '.length)) <= at)) {
-    agent.launch(`alarm ${at}`, 'restartable', () =>
+    if (!state.run) for (const key of alarms) jobs.cancel(key);
+  } else if (!alarms.some((key) => Number(key.slice('alarm '.length)) <= at)) {
+    jobs.ensure(`alarm ${at}`, 'restartable', () =>
       sleep(at - now, { summary: 'until the next deadline or retry' }),
     );
   }

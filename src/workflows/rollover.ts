@@ -1,5 +1,5 @@
 import { condition, continueAsNew, sleep, workflowInfo } from '@temporalio/workflow';
-import { trimState } from '../core/carry.ts';
+import { trimmed } from '../core/carry.ts';
 import { KIB, MIB } from '../core/limits.ts';
 import { readPages, type Page } from '../core/pages.ts';
 import { VERSION } from '../core/signals.ts';
@@ -15,30 +15,31 @@ export interface Carried {
 }
 
 const INLINE_BYTES = 500 * KIB;
+/** How many bytes an execution's history may grow by. */
+const GROWTH = { least: 4 * MIB, most: 10 * MIB };
 
-/** A large state is stored again by each execution, so it earns a longer one: history stays linear. */
+/** Each execution stores the state again, so a large one earns a longer execution: history stays linear. */
 export function isDue(agent: Agent): boolean {
-  const { state, start } = agent;
+  const { state, start, log } = agent;
   const { historyLength, historySize } = workflowInfo();
-  const allowance = Math.min(Math.max(4 * MIB, start.bytes), 8 * MIB);
+  const allowance = Math.min(Math.max(GROWTH.least, start.bytes, 2 * log.bytes), GROWTH.most);
   const long =
     historyLength - start.events >= state.limits.rolloverEvents || historySize - start.bytes >= allowance;
-  return long && !agent.calling;
+  return long && !agent.jobs.calling;
 }
 
 function isQuiet(agent: Agent): boolean {
-  return !agent.calling && !agent.inFlight('brief');
+  return !agent.jobs.calling && !agent.jobs.inFlight('brief');
 }
 
 /** Does not return if it continues as new. */
 export async function rollOver(agent: Agent): Promise<void> {
   // A signal that arrives during the last workflow task makes it run again, so it must hold no local activity.
   await sleep(1, { summary: 'before continue-as-new' });
-  await condition(() => isQuiet(agent) || agent.calling);
+  await condition(() => isQuiet(agent) || agent.jobs.calling);
   if (!isQuiet(agent)) return;
 
-  const { state } = agent;
-  trimState(state);
+  const state = trimmed(agent.state);
   const carried = jsonBytes(state) <= INLINE_BYTES ? { state } : { runId: workflowInfo().runId };
   // Whatever ends from now on is left to the next execution, which reads this state as it stands.
   agent.frozen = JSON.stringify(state);

@@ -16,20 +16,11 @@ type Taken = Filled | Extract<SlotState, { kind: 'child' | 'inspect' }>;
 
 function spawn(agent: Agent, call: RuntimeCall<'spawn_subagent'>, run: Run): Taken {
   const { limits, depth } = agent.state;
-  const { offers } = agent.profile;
   const background = call.run_in_background ?? call.mode === 'background';
   const task = { agent: call.subagent_type, task: call.task, handoff: call.handoff ?? undefined };
   if (depth >= limits.maxDepth) return errorResult(say.depthCap(limits));
   if (call.mode && background !== (call.mode === 'background'))
     return errorResult(say.modeConflict(call.mode, background));
-  if (!offers.some(({ name }) => name === task.agent)) {
-    return errorResult(
-      say.unknownAgent(
-        task.agent,
-        offers.map(({ name }) => name),
-      ),
-    );
-  }
   const child =
     taskProblem(task, limits.maxTaskBytes) ??
     addChild(agent, task, background ? 'background' : 'blocking', call.token_budget ?? undefined);
@@ -105,7 +96,7 @@ export function takeRuntimeCall(agent: Agent, run: Run, slot: Slot): void {
 }
 
 export function inspectChild(agent: Agent, slot: Slot, id: string): void {
-  agent.launch(`inspect ${slot.callId}`, 'interruptible', async () => {
+  agent.jobs.ensure(`inspect ${slot.callId}`, 'interruptible', async () => {
     const progress = (await salvage(id))?.progress;
     fill(agent, slot, textResult([id, progress ? frameProgress(progress) : say.NO_PROGRESS].join('\n')));
   });

@@ -1,4 +1,3 @@
-import { setDefaultSignalHandler, setHandler, defineSignal } from '@temporalio/workflow';
 import type * as z from 'zod/mini';
 import { parse, signals, type EdgeName, type Signal, type SignalName } from '../core/signals.ts';
 import { findChild } from '../core/state-queries.ts';
@@ -83,45 +82,10 @@ function handle<Name extends SignalName>(agent: Agent, name: Name, payload: unkn
   else handlers[name](agent, parsed.value as Signal<Name>);
 }
 
-/** Takes signals from the first moment, in order, and holds them until there is an agent to give them to. */
-export class Mailbox {
-  private agent: Agent | undefined;
-  private reacting: Promise<void> | undefined;
-  private readonly held: ((agent: Agent) => void)[] = [];
-
-  constructor() {
-    // The default handler gets what is already buffered in its order of arrival, which named ones would not.
-    setDefaultSignalHandler((name, payload) => this.receive(name, payload));
-    for (const name of Object.keys(signals))
-      setHandler(defineSignal<[unknown]>(name), (payload) => this.receive(name, payload));
-  }
-
-  post(action: (agent: Agent) => void): void {
-    const { agent } = this;
-    if (!agent) return void this.held.push(action);
-    action(agent);
-    // Not at once: unless an update's acceptance is its task's first command, a replay may merge that task
-    // with the one before, and give both the later clock.
-    this.reacting ??= Promise.resolve().then(() => {
-      this.reacting = undefined;
-      agent.react();
-    });
-  }
-
-  open(agent: Agent): void {
-    this.agent = agent;
-    agent.begin();
-    for (const action of this.held.splice(0)) action(agent);
-  }
-
-  private receive(name: string, payload: unknown): void {
-    this.post((agent) =>
-      Object.hasOwn(signals, name)
-        ? handle(agent, name as SignalName, payload)
-        : reject(
-            agent,
-            `There is no signal "${name}". Use send, answer, stop, addBudget, sendToChild, cancelChild or close.`,
-          ),
-    );
-  }
+export function takeSignal(agent: Agent, name: string, payload: unknown): void {
+  if (Object.hasOwn(signals, name)) return handle(agent, name as SignalName, payload);
+  reject(
+    agent,
+    `There is no signal "${name}". Use send, answer, stop, addBudget, sendToChild, cancelChild or close.`,
+  );
 }

@@ -1,7 +1,7 @@
 import { ActivityCancellationType, isCancellation } from '@temporalio/workflow';
 import type { ToolInput, ToolOutcome, ToolRules } from '../core/activity-types.ts';
 import { KIB, MIB } from '../core/limits.ts';
-import { notRun, outcomeUnknown, toolFailed } from '../core/prompts/tool-results.ts';
+import { notRun, outcomeUnknown, toolFailed, WORKER_STOPPED } from '../core/prompts/tool-results.ts';
 import { recordCall, recordFiles } from '../core/results.ts';
 import { openSlots } from '../core/state-queries.ts';
 import type { Slot, SlotState } from '../core/state.ts';
@@ -60,7 +60,7 @@ function inputOf({ state, caller }: Agent, { slot, ready }: Call, stepBytes: num
 /** They end within about a second whatever happens, so they are never cancelled. */
 function launchReads(agent: Agent, reads: Call[]): void {
   const calls = reads.map((read) => inputOf(agent, read, STEP_BYTES.local));
-  if (!agent.mayWrite(calls.reduce((sum, { maxBytes }) => sum + maxBytes, 0))) return;
+  if (!agent.jobs.mayWrite(calls.reduce((sum, { maxBytes }) => sum + maxBytes, 0))) return;
   const wholeStep = reads.length === openSlots(agent.state).length;
   const next = wholeStep
     ? { budget: budgetInput(agent, agent.log, 'step'), toolCallIds: reads.map(({ slot }) => slot.toolCallId) }
@@ -70,7 +70,7 @@ function launchReads(agent: Agent, reads: Call[]): void {
     200,
   );
   for (const { slot } of reads) slot.state = { kind: 'running' };
-  void agent.run('local', async () => {
+  void agent.jobs.start('local', async () => {
     const { outcomes, checked } = await localActivity(agent, 'runReads', { calls, next }, { summary });
     agent.earlyCheck = next && checked && { ...checked, input: next.budget };
     for (const [index, read] of reads.entries()) takeOutcome(agent, read, outcomes[index]!);
@@ -79,16 +79,15 @@ function launchReads(agent: Agent, reads: Call[]): void {
 
 function launchRemote(agent: Agent, call: Call): void {
   const input = inputOf(agent, call, STEP_BYTES.remote);
-  if (!agent.mayWrite(jsonBytes(input))) return;
+  if (!agent.jobs.mayWrite(jsonBytes(input))) return;
   call.slot.state = { kind: 'running' };
-  void agent.run('interruptible', async () =>
+  void agent.jobs.start('interruptible', async () =>
     takeOutcome(agent, call, await runRemotely(agent, input, call.ready)),
   );
 }
 
 function afterLoss({ effect }: ToolRules): string {
-  const cause = 'the worker that ran it stopped';
-  return effect === 'read' ? toolFailed(cause) : outcomeUnknown(cause);
+  return effect === 'read' ? toolFailed(WORKER_STOPPED) : outcomeUnknown(WORKER_STOPPED);
 }
 
 async function runRemotely(agent: Agent, input: ToolInput, { rules, misses }: Ready): Promise<ToolOutcome> {

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
 import { findTemporal } from '../../src/worker/embedded/find-temporal.ts';
-import { background, call, team, until } from '../support/harness.ts';
+import { background, call, startApp, team, until } from '../support/harness.ts';
 import { endless, guardedTool, startStage, waitingApproval } from './stage.ts';
 
 const { deploy, deployed } = guardedTool();
@@ -18,7 +18,7 @@ async function temporal(command: string, id: string, flags: string[], input?: un
   const target = ['--workflow-id', id, '--address', address, '--namespace', namespace];
   const plain = ['--disable-config-env', '--disable-config-file', '--output', 'json'];
   const given = input === undefined ? [] : ['--input', JSON.stringify(input)];
-  const args = ['workflow', command, ...target, ...plain, ...flags, ...given];
+  const args = ['workflow', ...command.split(' '), ...target, ...plain, ...flags, ...given];
   const { stdout } = await promisify(execFile)(executable, args, { env: { HOME: process.env.HOME } });
   return stdout;
 }
@@ -43,6 +43,16 @@ describe.concurrent("with plain JSON, Temporal's CLI", () => {
     await signal(thread.id, 'close');
     await app.client.workflow.getHandle(thread.id).result();
     expect(await thread.status()).toMatchObject({ state: 'closed', budget: { total: 250_000 } });
+  });
+
+  test('waits for a change', async () => {
+    // In an app whose threads do not continue as new meanwhile.
+    const other = await startApp({ config: () => ({ agents: team() }), respond: () => 'Done.' });
+    const thread = other.thread();
+    await thread.send('go');
+    const flags = ['--name', 'awaitChange', '--update-id', 'change-1'];
+    expect(JSON.parse(await temporal('update execute', thread.id, flags, 0)).result).toBeGreaterThan(0);
+    expect((await thread.status()).result?.report).toBe('Done.');
   });
 
   test('cancels and resumes a child, stops the thread, and is shown its mistakes', async () => {

@@ -104,3 +104,6 @@ export const NO_PROGRESS = 'It is running, and has nothing to show yet.';
 
 export const messageUnread = (why: string): string =>
   `It finished before it read your message, and could not be resumed. ${why}`;
+
+export const WORKER_STOPPED = 'the worker that ran it stopped';
+export const NOT_ANSWERED = 'Nobody answered in time.';
