@@ -4,7 +4,6 @@ import { randomUUID } from 'node:crypto';
 import { taskOf } from './model.mjs';
 import { BUDGET, median, megabytes, range, time, withRig } from './rig.mjs';
 
-const ROUNDS = 3;
 const WORK = [
   { name: '40 steps, 1 KB', agents: 1, steps: 40, bytes: 1_000 },
   { name: '40 steps, 16 KB', agents: 1, steps: 40, bytes: 16_000 },
@@ -56,10 +55,10 @@ async function compare(rig, work, rounds) {
   return Object.fromEntries(sides.map(([name]) => [name, median(times[name])]));
 }
 
-async function table(rig, works) {
+async function table(rig, works, rounds) {
   await compare(rig, { agents: 8, steps: 20, bytes: 2_000 }, 1);
   for (const work of works) {
-    const { workflow, read, write, peer, local } = await compare(rig, work, ROUNDS);
+    const { workflow, read, write, peer, local } = await compare(rig, work, rounds);
     const ms = (value) => `${value.toFixed(1)} ms`;
     const times = (ours, theirs) => `${(theirs / ours).toFixed(2)}x`;
     console.log(
@@ -72,7 +71,7 @@ async function table(rig, works) {
 
 export async function run() {
   await withRig({ peer: true }, async (rig) => {
-    await table(rig, WORK);
+    await table(rig, WORK, 5);
     const { read, peer } = sidesOf(rig);
     const history = async (side, steps) => {
       const executions = await rig.executions(await side(taskOf({ id: randomUUID(), steps, bytes: 16_000 })));
@@ -96,5 +95,5 @@ export async function runStock() {
   const works = WORK.map((work) =>
     work.agents > 1 ? work : { ...work, name: work.name.replace('40', '20'), steps: 20 },
   );
-  await withRig({ peer: true, stock: true, workers: 2 }, (rig) => table(rig, works));
+  await withRig({ peer: true, stock: true, workers: 2 }, (rig) => table(rig, works, 3));
 }

@@ -102,9 +102,9 @@ export async function runLong() {
     [500, 1_500, 3_000, 5_000],
   );
   await longRun(
-    '1,500 steps on a 4 MB context',
+    '3,000 steps on a 4 MB context',
     'reader',
-    { steps: 1_500, big: 200, bytes: 20_000, last: 20 },
-    [500, 1_000, 1_500],
+    { steps: 3_000, big: 200, bytes: 20_000, last: 20 },
+    [500, 1_500, 3_000],
   );
 }
