@@ -51,10 +51,14 @@ export const {
   WORKFLOW_TASK_FAILED_CAUSE_UNHANDLED_COMMAND: LATE_SIGNAL,
 } = proto.temporal.api.enums.v1.WorkflowTaskFailedCause;
 
-/** Why workflow tasks failed. One that merely ran again, for a signal that came as it closed, does not count. */
+/**
+ * Why workflow tasks failed. One that merely ran again does not count: for a signal that came as it closed, or for
+ * a query that overtook its events.
+ */
 export async function failedTasks(app: App, id: string, { except = LATE_SIGNAL } = {}): Promise<string[]> {
   return (await app.history(id))
     .flatMap((event) => event.workflowTaskFailedEventAttributes ?? [])
     .filter(({ cause }) => cause !== except && cause !== LATE_SIGNAL)
+    .filter(({ failure }) => !failure?.message?.includes('HarmlessRetryAfterEarlyQuery'))
     .map(({ cause, failure }) => `${cause}: ${failure?.message}`);
 }
