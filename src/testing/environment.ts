@@ -52,6 +52,8 @@ function withModel(config: Config, model: ScriptedModel): Config {
 
 /** A process has one Temporal runtime. One that the user has set up is left as it is. */
 function quietenLogs(): void {
+  // Between two workers the SDK drops its runtime and keeps only the options, which `install` would replace.
+  if (Object.keys(Runtime.defaultOptions).length > 0) return;
   try {
     Runtime.install({ logger: new DefaultLogger('WARN'), shutdownSignals: [] });
   } catch (error) {

@@ -1,10 +1,11 @@
+import { Runtime } from '@temporalio/worker';
 import { generateText } from 'ai';
 import { defineAgent, defineConfig, defineTool } from 'durable-subagents';
 import { callTool, createTestEnvironment, scriptedModel, spawn, together } from 'durable-subagents/testing';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { folder } from '../agents/fixtures.ts';
-import { temporalServer } from '../support/harness.ts';
+import { logs, temporalServer } from '../support/harness.ts';
 
 const production = () => {
   throw new Error('The production model was asked for.');
@@ -119,4 +120,16 @@ test('a scripted model rethrows the very assertion that failed in a step', async
   const model = scriptedModel({ Why: [() => Promise.reject(failure)] });
   await expect(generateText({ model, prompt: 'Why' })).rejects.toThrow(failure.message);
   expect(() => model.assertDone()).toThrow(failure);
+});
+
+test('an environment keeps the logger that the user installed, also when no worker ran just before', async () => {
+  for (const _ of [1, 2]) {
+    await using _env = await createTestEnvironment({
+      config,
+      model: scriptedModel({}),
+      server: temporalServer(),
+    });
+  }
+  Runtime.instance().logger.info('Still mine.');
+  await expect.poll(() => logs.map(({ message }) => message)).toContain('Still mine.');
 });
